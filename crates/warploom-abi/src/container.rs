@@ -44,10 +44,14 @@ impl Format {
     pub const HEADER_BYTES: usize = 24;
 
     pub fn encode(self, value: &impl Serialize) -> Vec<u8> {
-        let body = postcard::to_stdvec(value).expect("plain data always serialises");
-        let (length, checksum) = (body.len() as u64, xxh3_64(&body));
+        self.frame(&postcard::to_stdvec(value).expect("plain data always serialises"))
+    }
+
+    /// The frame around a body that is serialised already.
+    pub fn frame(self, body: &[u8]) -> Vec<u8> {
+        let (length, checksum) = (body.len() as u64, xxh3_64(body));
         let version = self.version.to_le_bytes();
-        [&self.magic[..], &version, &length.to_le_bytes(), &checksum.to_le_bytes(), &body].concat()
+        [&self.magic[..], &version, &length.to_le_bytes(), &checksum.to_le_bytes(), body].concat()
     }
 
     /// The size of the whole frame that starts with `header`.

@@ -31,7 +31,18 @@ impl<'a> Image<'a> {
     }
 
     pub fn decode(bytes: &'a [u8]) -> Result<Image<'a>, FormatError> {
-        Ok(Self::FORMAT.decode(bytes)?.0)
+        let (image, _): (Image<'a>, _) = Self::FORMAT.decode(bytes)?;
+        image.is_consistent().then_some(image).ok_or(FormatError::Damaged)
+    }
+
+    /// Whether each index and offset lies within what it refers to, as devices take for granted.
+    fn is_consistent(&self) -> bool {
+        let count = self.kernels.len();
+        let mut widened = self.nvidia.iter().flat_map(|code| &code.widened);
+        self.kernels.iter().all(Kernel::has_ordered_parameters)
+            && self.cpu.iter().all(|code| code.metadata.programs.len() == count)
+            && widened.all(|form| (form.kernel as usize) < count && form.factor > 0)
+            && self.opencl.as_ref().is_none_or(|code| code.is_consistent(count))
     }
 
     /// The index of the kernel that `unit` registers as `name`; with no unit, of any so named.
@@ -79,6 +90,12 @@ impl Kernel {
     /// The size of the packed arguments.
     pub fn parameter_bytes(&self) -> u32 {
         self.parameters.last().map_or(0, |last| last.offset + last.size)
+    }
+
+    fn has_ordered_parameters(&self) -> bool {
+        let next =
+            |end: u32, it: &Parameter| it.offset.checked_add(it.size).filter(|_| it.offset >= end);
+        self.parameters.iter().try_fold(0, next).is_some()
     }
 }
 

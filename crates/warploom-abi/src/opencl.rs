@@ -26,6 +26,19 @@ pub struct OpenClCode<'a> {
     pub data: Data,
 }
 
+impl OpenClCode<'_> {
+    pub(crate) fn is_consistent(&self, kernels: usize) -> bool {
+        let Data { size, contents, relocations, symbols } = &self.data;
+        let runs = contents.iter().map(|(offset, bytes)| (*offset, bytes.len() as u64));
+        let words = relocations.iter().map(|&offset| (offset, 8));
+        let mut pieces = runs.chain(words).chain(symbols.iter().map(|it| (it.1, it.2)));
+        self.kernels.len() == kernels
+            && self.kernels.iter().flatten().all(|it| (it.module as usize) < self.modules.len())
+            && pieces
+                .all(|(offset, bytes)| offset.checked_add(bytes).is_some_and(|end| end <= *size))
+    }
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct SpirV<'a>(#[serde(serialize_with = "as_bytes")] pub &'a [u8]);
 

@@ -72,7 +72,7 @@ pub struct Launch {
 }
 
 impl<'a> Unit<'a> {
-    const FORMAT: Format = Format { magic: *b"WLUN", version: 1 };
+    pub const FORMAT: Format = Format { magic: *b"WLUN", version: 1 };
 
     pub fn encode(&self) -> Vec<u8> {
         Self::FORMAT.encode(self)

@@ -10,8 +10,11 @@ use std::rc::Rc;
 
 use crate::model::*;
 
-/// The most elements in a constant array, and the most turns of one expression's implied loops.
-const MOST_ELEMENTS: usize = 1 << 22;
+/// The most numbers and characters in one constant.
+pub(crate) const MOST_ELEMENTS: usize = 1 << 22;
+
+/// The most values that one expression may handle on the way to its own.
+const MOST_STEPS: usize = 8 * MOST_ELEMENTS;
 
 impl Program {
     /// The value of a constant expression.
@@ -63,12 +66,18 @@ pub(crate) struct Folder<'p> {
 
 impl<'p> Folder<'p> {
     pub fn new(program: &'p Program) -> Folder<'p> {
-        Folder { program, indices: Vec::new(), fuel: MOST_ELEMENTS, depth: 0 }
+        Folder { program, indices: Vec::new(), fuel: MOST_STEPS, depth: 0 }
+    }
+
+    fn spend(&mut self, steps: usize) -> Option<()> {
+        let left = self.fuel.checked_sub(steps);
+        self.fuel = left.unwrap_or(0);
+        left.map(drop)
     }
 
     /// Evaluates something that a declaration says.
     fn follow<T>(&mut self, work: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
-        self.fuel = self.fuel.checked_sub(1)?;
+        self.spend(1)?;
         if self.depth == 64 {
             self.fuel = 0;
             return None;
@@ -88,6 +97,20 @@ impl<'p> Folder<'p> {
     }
 
     fn value(&mut self, expr: &Expr) -> Option<Value> {
+        let value = self.evaluate(expr)?;
+        self.spend(weight(&value)).map(|()| value)
+    }
+
+    /// The array that a part is taken from, which costs nothing if it has a name.
+    fn whole(&mut self, base: &Expr) -> Option<Value> {
+        if self.program.whole_variable(base).is_some() {
+            self.evaluate(base)
+        } else {
+            self.value(base)
+        }
+    }
+
+    fn evaluate(&mut self, expr: &Expr) -> Option<Value> {
         match &expr.kind {
             ExprKind::Literal(value) => Some(value.clone()),
             ExprKind::Variable(id) => match self.indices.iter().rfind(|(index, _)| index == id) {
@@ -105,12 +128,9 @@ impl<'p> Folder<'p> {
             }
             ExprKind::Component { base, component } => self.component(base, *component),
             ExprKind::Index { base, .. } => {
-                let array = self.value(base)?;
-                let elements = self
-                    .element_offsets(expr)?
-                    .into_iter()
-                    .map(|at| array.elements().get(at).cloned());
-                let mut elements = elements.collect::<Option<Vec<_>>>()?;
+                let (array, offsets) = (self.whole(base)?, self.element_offsets(expr)?);
+                let mut elements =
+                    collect(offsets.len(), |index| array.elements().get(offsets[index]).cloned())?;
                 if expr.rank == 0 { elements.pop() } else { shaped(self.shape(expr)?, elements) }
             }
             ExprKind::Substring { base, start, end } => {
@@ -149,7 +169,8 @@ impl<'p> Folder<'p> {
             .ty
             .derived()
             .and_then(|id| self.program[id].derived_type());
-        map(&self.value(base)?, |value| {
+        let whole = if base.rank == 0 { self.whole(base) } else { self.value(base) };
+        map(&whole?, |value| {
             let Value::Structure(values) = value else { return None };
             match position {
                 Some(position) => values.get(position).filter(|it| **it != Value::Null).cloned(),
@@ -171,6 +192,7 @@ impl<'p> Folder<'p> {
         let length =
             |value: &Value| if let Value::Character(text) = value { text.len() } else { 0 };
         let longest = elements.iter().map(length).max().unwrap_or(0);
+        element_count(&[elements.len() as i64, longest as i64])?;
         elements.iter_mut().for_each(|element| pad(element, longest));
         Some(Value::vector(elements))
     }
@@ -233,10 +255,11 @@ impl<'p> Folder<'p> {
             return Some(value);
         }
         let extents = extents(&self.bounds(&variable.array)?)?;
-        match &value {
-            Value::Array(array) => (array.extents == extents).then(|| value.clone()),
-            _ => Some(Value::array(extents.clone(), vec![value; element_count(&extents)?])),
+        if let Value::Array(array) = &value {
+            return (array.extents == extents).then(|| value.clone());
         }
+        let elements = collect(element_count(&extents)?, |_| Some(value.clone()))?;
+        self.spend(elements.len()).map(|()| Value::array(extents, elements))
     }
 
     /// Visits each value of a list, running its implied loops.
@@ -253,7 +276,7 @@ impl<'p> Folder<'p> {
                     let (start, end) = (self.integer(start)?, self.integer(end)?);
                     let step = self.integer_or(step.as_ref(), 1)?;
                     let count = trip_count(start, end, step)?;
-                    self.fuel = self.fuel.checked_sub(usize::try_from(count).ok()?)?;
+                    self.spend(element_count(&[count])?)?;
                     for turn in 0..count {
                         self.indices.push((*variable, start + turn * step));
                         let done = self.for_each_item(&implied.items, visit);
@@ -283,6 +306,22 @@ pub(crate) fn element_count(extents: &[i64]) -> Option<usize> {
     count.filter(|&count| count <= MOST_ELEMENTS)
 }
 
+/// How many numbers and characters a value holds.
+fn weight(value: &Value) -> usize {
+    match value {
+        Value::Character(text) => text.len().max(1),
+        Value::Array(array) => array.elements.len() * array.elements.first().map_or(0, weight),
+        Value::Structure(values) => values.iter().map(weight).sum::<usize>().max(1),
+        _ => 1,
+    }
+}
+
+/// The elements of an array, unless the first shows that it would be too large.
+fn collect(count: usize, mut each: impl FnMut(usize) -> Option<Value>) -> Option<Vec<Value>> {
+    let fits = |element: &Value| count.saturating_mul(weight(element)) <= MOST_ELEMENTS;
+    (0..count).map(|index| each(index).filter(|element| index > 0 || fits(element))).collect()
+}
+
 fn shaped(extents: Vec<i64>, elements: Vec<Value>) -> Option<Value> {
     (element_count(&extents)? == elements.len()).then(|| Value::array(extents, elements))
 }
@@ -306,12 +345,12 @@ fn zip(operands: &[Value], mut each: impl FnMut(&[Value]) -> Option<Value>) -> O
     if arrays.any(|other| other.extents != first.extents) {
         return None;
     }
-    let elements = (0..first.elements.len()).map(|index| {
+    let elements = collect(first.elements.len(), |index| {
         let element = |operand: &Value| match operand {
             Value::Array(array) => array.elements.get(index).cloned(),
             scalar => Some(scalar.clone()),
         };
         each(&operands.iter().map(element).collect::<Option<Vec<_>>>()?)
     });
-    Some(Value::array(first.extents.clone(), elements.collect::<Option<_>>()?))
+    Some(Value::array(first.extents.clone(), elements?))
 }

@@ -17,6 +17,8 @@ mod generics;
 mod launch;
 mod names;
 mod output;
+mod release;
+mod staging;
 mod statements;
 mod storage;
 mod stubs;
@@ -31,6 +33,7 @@ use warploom_syntax::{Range, StmtId, ast};
 use self::editor::Editor;
 use self::frame::Frame;
 use self::names::{Imports, Names};
+use self::release::Epilogue;
 use self::statements::Blocks;
 use crate::device;
 use crate::model::{Label, Program, ScopeId, Unit};
@@ -55,6 +58,7 @@ pub fn rewrite(
         has_blocks: false,
         has_device_output: launch::has_device_output(program),
         blocks: blocks.0,
+        epilogues: Vec::new(),
         loop_labels: FxHashMap::default(),
         last_label: 100_000,
         errors: Vec::new(),
@@ -86,6 +90,8 @@ struct Rewriter<'a, 'd> {
     has_blocks: bool,
     has_device_output: bool,
     blocks: FxHashMap<StmtId, &'a ast::Block>,
+    /// Of the scopes around the current statement.
+    epilogues: Vec<Epilogue>,
     /// The new labels of loops, by the action that they used to end on.
     loop_labels: FxHashMap<StmtId, Label>,
     /// New labels count down from the largest.
@@ -106,7 +112,7 @@ impl Rewriter<'_, '_> {
         let end = syntax.contains.unwrap_or(syntax.end);
         self.has_blocks = false;
         self.insert_prologue(prologue, &unit.body, &syntax.body, end);
-        self.statements(&unit.body);
+        self.scope_body(&unit.body, syntax.header.map_or(StmtId(0), |it| it.id), end);
         if self.has_blocks {
             self.mention_implicit_variables(storage::first_executable(
                 &unit.body,

@@ -19,6 +19,7 @@ mod signatures;
 
 use std::path::{Path, PathBuf};
 
+use warploom_abi::container::Format;
 use warploom_abi::signature::Signature;
 use warploom_abi::unit::Launch;
 use warploom_diagnostics::{Diagnostic, FileId, SourceMap};
@@ -35,11 +36,16 @@ pub use warploom_syntax::Form;
 /// The extension of our module files, which lie beside gfortran's.
 pub const MODULE_EXTENSION: &str = "wlmod";
 
+/// The version goes up with any change to the serialised types of the model.
+pub const MODULE_FORMAT: Format = Format { magic: *b"WLMO", version: 1 };
+
 /// All that comes of one source file.
 #[derive(Debug, Default)]
 pub struct Translation {
     /// Free-form Fortran with line markers and lines of any length.
     pub host: Vec<u8>,
+    /// The host code has DEC's `structure` or `record`, which gfortran takes only when told to.
+    pub has_dec_structures: bool,
     /// CUDA C++, if the file has device code or device data.
     pub device: Option<String>,
     /// One for each module and submodule that the file defines.
@@ -83,6 +89,7 @@ pub fn translate(
         let defined = program.units.iter().filter(|unit| program[unit.symbol].module().is_some());
         Ok(Translation {
             host,
+            has_dec_structures: program.syntax.has_dec_structures,
             device,
             module_files: defined.map(|unit| modules.write(&program, unit.symbol)).collect(),
             signatures: signatures::signatures(&program),

@@ -39,6 +39,8 @@ pub struct Program {
     pub scopes: Vec<Scope>,
     /// The scope of each unit, interface body and `block`, by its `end` statement.
     pub scope_ends: FxHashMap<StmtId, ScopeId>,
+    /// The device array that can stand in for an argument of host code, by the argument's range.
+    pub stand_ins: FxHashMap<Range, SymbolId>,
     /// Every allocation is managed, so host arrays may reach device code.
     pub managed_mode: bool,
     pub default_kinds: DefaultKinds,

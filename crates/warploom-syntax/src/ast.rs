@@ -21,6 +21,8 @@ pub struct SourceFile {
     pub units: Vec<Unit>,
     /// One more than the largest [`ExprId`], for tables indexed by expression.
     pub expr_count: u32,
+    /// Some statement is DEC's `structure` or `record`.
+    pub has_dec_structures: bool,
 }
 
 /// A name in lower case. Its range gives the user's spelling.

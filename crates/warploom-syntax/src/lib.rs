@@ -26,8 +26,7 @@ pub fn parse(file: FileId, options: &Options, sources: &mut SourceMap) -> Parse 
     limits::with_large_stack(|| {
         let mut report = report::Report::default();
         let (cooked, included) = cook::cook(file, options, sources, &mut report, None);
-        let (units, expr_count) = parser::parse(&cooked, &mut report);
-        let file = ast::SourceFile { cooked, units, expr_count };
+        let file = parser::parse(cooked, &mut report);
         Parse { file, diagnostics: report.into_diagnostics(), included }
     })
 }

@@ -17,16 +17,15 @@ mod unit;
 
 use warploom_diagnostics::Diagnostic;
 
-use crate::ast::{Label, Name, Unit};
+use crate::ast::{Label, Name, SourceFile};
 use crate::lexer::{Dots, Kind, Token};
 use crate::report::Report;
 use crate::{Cooked, Range, encode, limits};
 
-/// Gives the program units and the number of expressions.
-pub(crate) fn parse(cooked: &Cooked, report: &mut Report) -> (Vec<Unit>, u32) {
+pub(crate) fn parse(cooked: Cooked, report: &mut Report) -> SourceFile {
     let lower = cooked.text.to_ascii_lowercase();
     let parser = Parser {
-        cooked,
+        cooked: &cooked,
         lower: &lower,
         tokens: Vec::new(),
         at: 0,
@@ -34,10 +33,12 @@ pub(crate) fn parse(cooked: &Cooked, report: &mut Report) -> (Vec<Unit>, u32) {
         depth: 0,
         height: 0,
         dots: Dots::default(),
+        has_structures: false,
     };
     let mut builder = nesting::Builder::new(parser, report);
     let units = builder.units();
-    (units, builder.parser.expr_count)
+    let Parser { expr_count, dots, has_structures, .. } = builder.parser;
+    SourceFile { has_dec_structures: has_structures || dots.has_records, cooked, units, expr_count }
 }
 
 type Result<T> = std::result::Result<T, Box<Diagnostic>>;
@@ -54,6 +55,7 @@ struct Parser<'a> {
     /// The height of the tallest operand of the expression in hand.
     height: u32,
     dots: Dots,
+    has_structures: bool,
 }
 
 impl<'a> Parser<'a> {

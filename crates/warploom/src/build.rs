@@ -17,6 +17,7 @@ use warploom_diagnostics::Diagnostic;
 
 pub use fortran::translate;
 pub use libraries::all_kernel_libraries;
+pub use link::rehearse as rehearse_link;
 
 use crate::files::{self, Scratch};
 use crate::report::{self, Result, cannot};

@@ -1,6 +1,5 @@
 //! Folders that are made once and shared between builds.
 
-use std::ffi::OsString;
 use std::hash::{Hash, Hasher};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -10,16 +9,13 @@ use std::{env, fs};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3;
 
-use crate::files::{self, Scratch};
+use crate::files::{self, Scratch, variable};
 use crate::report::{Result, cannot};
 
 /// `WARPLOOM_CACHE`, or the user's cache folder, or else one for the user among temporary files.
 pub fn root() -> &'static Path {
     static ROOT: OnceLock<PathBuf> = OnceLock::new();
     ROOT.get_or_init(|| {
-        let variable = |name| {
-            env::var_os(name).filter(|value: &OsString| !value.is_empty()).map(PathBuf::from)
-        };
         let usual = variable("XDG_CACHE_HOME").or_else(|| Some(variable("HOME")?.join(".cache")));
         let usual = usual
             .map(|folder| folder.join("warploom"))
@@ -59,8 +55,7 @@ pub fn entry(
 ) -> Result<PathBuf> {
     let folder = root().join(format!("{kind}-{:016x}", fingerprint(key)));
     if !folder.exists() {
-        files::make_folder(root())?;
-        let scratch = Scratch::folder_in(root())?;
+        let scratch = Scratch::folder_in_cache(root())?;
         fill(scratch.path())?;
         if let Err(error) = fs::rename(scratch.path(), &folder)
             && !folder.exists()

@@ -151,7 +151,14 @@ impl Parser {
         }
         let text =
             files::read(Path::new(path)).map_err(|mut failure| failure.diagnostics.remove(0))?;
-        let words = shlex::bytes::split(&text).ok_or_else(|| {
+        if text.contains(&0) {
+            let error = Diagnostic::error(format!("`{}` is not a text file", path.display()));
+            return Err(error.help("save it as UTF-8"));
+        }
+        let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&text);
+        let lines = text.split(|&byte| byte == b'\n');
+        let lines: Vec<_> = lines.map(|line| line.strip_suffix(b"\r").unwrap_or(line)).collect();
+        let words = shlex::bytes::split(&lines.join(&b'\n')).ok_or_else(|| {
             Diagnostic::error(format!("`{}` has an unclosed quote", path.display()))
         })?;
         self.insert(words.into_iter().map(OsString::from_vec).collect());

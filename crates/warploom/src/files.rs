@@ -3,11 +3,17 @@
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, Once, PoisonError};
+use std::time::Duration;
 use std::{fs, io};
 
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 use crate::report::{Result, cannot};
+
+const PREFIX: &str = ".warploom-";
+
+/// No build takes this long.
+const ABANDONED_AFTER: Duration = Duration::from_secs(24 * 60 * 60);
 
 /// The scratch folders and files that exist now.
 static SCRATCH: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
@@ -20,7 +26,21 @@ impl Scratch {
         Scratch::folder_in(&std::env::temp_dir())
     }
 
-    pub fn folder_in(parent: &Path) -> Result<Scratch> {
+    /// A folder in one of warploom's own, from which it clears what killed builds have left.
+    pub fn folder_in_cache(parent: &Path) -> Result<Scratch> {
+        make_folder(parent)?;
+        for entry in fs::read_dir(parent).into_iter().flatten().flatten() {
+            let age = || entry.metadata().ok()?.modified().ok()?.elapsed().ok();
+            if entry.file_name().as_encoded_bytes().starts_with(PREFIX.as_bytes())
+                && age().is_some_and(|age| age > ABANDONED_AFTER)
+            {
+                remove(&entry.path());
+            }
+        }
+        Scratch::folder_in(parent)
+    }
+
+    fn folder_in(parent: &Path) -> Result<Scratch> {
         Scratch::create(parent, |builder| Ok(builder.tempdir_in(parent)?.keep()))
     }
 
@@ -34,8 +54,8 @@ impl Scratch {
     ) -> Result<Scratch> {
         clean_up_on_signals();
         let mut live = SCRATCH.lock().unwrap_or_else(PoisonError::into_inner);
-        let path = make(tempfile::Builder::new().prefix(".warploom-"))
-            .map_err(cannot("write in", parent))?;
+        let path =
+            make(tempfile::Builder::new().prefix(PREFIX)).map_err(cannot("write in", parent))?;
         live.push(path.clone());
         Ok(Scratch(path))
     }
@@ -100,6 +120,11 @@ pub fn make_folder(path: &Path) -> Result<()> {
 
 pub fn parent(path: &Path) -> &Path {
     path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// The path in an environment variable. An empty one counts as unset.
+pub fn variable(name: &str) -> Option<PathBuf> {
+    std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
 }
 
 pub fn absolute(path: &Path) -> PathBuf {

@@ -8,7 +8,7 @@ use std::sync::OnceLock;
 use warploom_diagnostics::Diagnostic;
 
 use crate::cache::Stamp;
-use crate::files;
+use crate::files::{self, variable};
 use crate::report::Result;
 
 pub struct Tool {
@@ -47,8 +47,7 @@ impl Tool {
     }
 
     pub fn path(&self) -> Result<&Path> {
-        let chosen =
-            env::var_os(self.variable).filter(|value| !value.is_empty()).map(PathBuf::from);
+        let chosen = variable(self.variable);
         let found = self.found.get_or_init(|| match &chosen {
             Some(chosen) => on_path(chosen),
             None => self
@@ -129,7 +128,6 @@ pub fn nvidia() -> &'static NvidiaTools {
 }
 
 fn nvidia_roots() -> Vec<PathBuf> {
-    let variable = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
     if let Some(chosen) = variable("WARPLOOM_CUDA_HOME") {
         return vec![chosen];
     }

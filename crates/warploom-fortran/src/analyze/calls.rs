@@ -151,7 +151,27 @@ impl Analyzer<'_> {
 
     pub(super) fn actuals(&mut self, args: &[ast::Arg]) -> Vec<Actual> {
         let keyword = |arg: &ast::Arg| arg.keyword.as_ref().map(|keyword| keyword.text.clone());
-        args.iter().map(|arg| Actual { keyword: keyword(arg), value: self.argument(arg) }).collect()
+        let actual = |arg| Actual { keyword: keyword(arg), value: self.argument(arg) };
+        let actuals: Vec<_> = args.iter().map(actual).collect();
+        actuals.iter().for_each(|actual| self.offer_stand_in(&actual.value));
+        actuals
+    }
+
+    fn offer_stand_in(&mut self, actual: &Expr) {
+        if self.on_device || !self.program.suits_stand_in(actual) {
+            return;
+        }
+        let bounds = vec![Bounds::default(); actual.rank.into()];
+        let array = Variable {
+            ty: actual.ty,
+            array: ArraySpec { form: ArrayForm::Deferred, bounds },
+            memory: Memory::Device,
+            allocatable: true,
+            ..Variable::default()
+        };
+        let name = format!("warploom_staged{}", self.program.stand_ins.len());
+        let id = self.program.add(&name, None, SymbolKind::Variable(Box::new(array)));
+        self.program.stand_ins.insert(actual.range, id);
     }
 
     pub(super) fn function_reference(

@@ -49,7 +49,7 @@ impl Analyzer<'_> {
         Folder::new(&self.program).for_each_item(objects, &mut |folder, object| {
             let id = object.root()?;
             places.extend(folder.element_offsets(object)?.into_iter().map(|offset| (id, offset)));
-            Some(())
+            (places.len() <= constant::MOST_ELEMENTS).then_some(())
         })?;
         let mut places = places.into_iter();
         let mut contents = FxHashMap::<SymbolId, Vec<Value>>::default();

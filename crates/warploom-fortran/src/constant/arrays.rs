@@ -1,7 +1,7 @@
 //! The transformational intrinsics, on constants.
 
 use super::arithmetic::{binary, compare, number, wrap};
-use super::{Folder, element_count, elemental, inquiries, shaped};
+use super::{Folder, collect, element_count, elemental, inquiries, shaped};
 use crate::model::*;
 
 impl Folder<'_> {
@@ -17,6 +17,10 @@ impl Folder<'_> {
         let mut arguments = Vec::new();
         for argument in &call.arguments {
             arguments.push(argument.as_ref().map_or(Some(Value::Null), |it| self.value(it))?);
+        }
+        if let (Matmul, [Value::Array(left), ..]) = (call.intrinsic, &arguments[..]) {
+            let results = element_count(&self.shape(expr)?)?;
+            self.spend(results.saturating_mul(*left.extents.last()? as usize))?;
         }
         let integer = |value: i64| Some(Value::Integer(value.into()));
         let or_zero = |value: &Value| value.integer().unwrap_or(0);
@@ -125,16 +129,16 @@ fn element(value: &Value, positions: &[i64]) -> Option<Value> {
 /// Builds an array from a function of each element's positions.
 fn gather(extents: Vec<i64>, mut each: impl FnMut(&[i64]) -> Option<Value>) -> Option<Value> {
     let mut positions = vec![0; extents.len()];
-    let mut elements = Vec::new();
-    for _ in 0..element_count(&extents)? {
-        elements.push(each(&positions)?);
+    let elements = collect(element_count(&extents)?, |_| {
+        let element = each(&positions);
         for (position, &extent) in positions.iter_mut().zip(&extents) {
             *position = (*position + 1) % extent;
             if *position != 0 {
                 break;
             }
         }
-    }
+        element
+    })?;
     shaped(extents, elements)
 }
 

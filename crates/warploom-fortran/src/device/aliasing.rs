@@ -1,7 +1,7 @@
 //! Whether designators may share storage, by Fortran's rules.
 
 use super::array::{is_elemental, operands};
-use super::designator::{ranked_part, whole_array};
+use super::designator::whole_array;
 use crate::model::*;
 
 /// A designator without its subscripts, and with associate names seen through.
@@ -114,7 +114,7 @@ pub fn overlaps(program: &Program, target: &Expr, value: &Expr) -> bool {
 
 /// Whether an element of one section can only be the element of the other that has its index.
 fn in_step(program: &Program, a: &Expr, b: &Expr) -> bool {
-    let (a, b) = (ranked_part(a), ranked_part(b));
+    let (a, b) = (a.ranked_part(), b.ranked_part());
     let whole = Triplet { lower: None, upper: None, stride: None };
     let same = |a: &Option<Expr>, b: &Option<Expr>| match (a, b) {
         (Some(a), Some(b)) => is_same(program, a, b),

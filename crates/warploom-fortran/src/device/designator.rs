@@ -92,15 +92,6 @@ enum Selector<'a> {
     Vector(Elements<'a>),
 }
 
-/// The part of an array designator that gives it its rank: `a(:)` in `a(:)%b(1)`.
-pub fn ranked_part(expr: &Expr) -> &Expr {
-    let inner = match &expr.kind {
-        ExprKind::Index { base, .. } => base.base(),
-        _ => expr.base(),
-    };
-    inner.filter(|inner| inner.rank > 0).map_or(expr, ranked_part)
-}
-
 /// The array that a ranked part is, or is a section of.
 pub fn whole_array(part: &Expr) -> &Expr {
     match &part.kind {
@@ -264,7 +255,7 @@ impl<'a> Writer<'a> {
 
     /// The elements of an array designator, as variables.
     pub fn designated_elements(&mut self, expr: &'a Expr) -> Result<Elements<'a>> {
-        let part = ranked_part(expr);
+        let part = expr.ranked_part();
         let outer = match &part.kind {
             ExprKind::Index { base, subscripts } => self.section(base, subscripts)?,
             _ => {

@@ -135,11 +135,16 @@ impl<'a> Writer<'a> {
     fn attempt(
         &mut self,
         stat: Option<&'a Expr>,
+        (errmsg, why): (Option<&'a Expr>, &str),
         fails: Option<cpp::Expr>,
         action: impl FnOnce(&mut Self) -> Result<()>,
     ) -> Result<()> {
         let Some(fails) = fails.filter(|_| stat.is_some()) else { return action(self) };
-        let (failure, success) = (self.block(|w| w.set_status(stat, 1))?, self.block(action)?);
+        let failure = self.block(|w| {
+            w.set_status(stat, 1)?;
+            errmsg.map_or(Ok(()), |errmsg| w.set_message(errmsg, why))
+        })?;
+        let success = self.block(action)?;
         self.emit(cpp::Stmt::If(fails, failure, success));
         Ok(())
     }
@@ -153,13 +158,25 @@ impl<'a> Writer<'a> {
         Ok(())
     }
 
+    fn set_message(&mut self, errmsg: &'a Expr, message: &str) -> Result<()> {
+        self.check_variable(errmsg)?;
+        if !matches!((errmsg.ty, errmsg.rank), (Type::Character(_), 0)) {
+            return Err(self.error(errmsg.range, "`errmsg` takes a character variable"));
+        }
+        let message = self.literal(errmsg.ty, &Value::Character(message.into()))?;
+        let place = self.scalar(errmsg)?;
+        self.store(place, errmsg.ty, message);
+        Ok(())
+    }
+
     /// An exhausted heap ends the kernel, whether or not there is a `stat=`.
     pub fn allocate(&mut self, allocate: &'a Allocate) -> Result<()> {
         self.set_status(allocate.stat.as_ref(), 0)?;
         for allocation in &allocate.objects {
             let (storage, variable) = self.association(&allocation.object)?;
             let is_allocated = variable.allocatable.then(|| is_set(data(storage, variable)));
-            self.attempt(allocate.stat.as_ref(), is_allocated, |w| {
+            let message = (allocate.errmsg.as_ref(), "Attempt to allocate an allocated object");
+            self.attempt(allocate.stat.as_ref(), message, is_allocated, |w| {
                 w.allocate_one(allocate, allocation)
             })?;
         }
@@ -215,13 +232,19 @@ impl<'a> Writer<'a> {
         Ok(self.lower_bounds(array)?.into_iter().zip(&shape.extents).map(pair).collect())
     }
 
-    pub fn deallocate(&mut self, objects: &'a [Expr], stat: Option<&'a Expr>) -> Result<()> {
+    pub fn deallocate(
+        &mut self,
+        objects: &'a [Expr],
+        stat: Option<&'a Expr>,
+        errmsg: Option<&'a Expr>,
+    ) -> Result<()> {
         self.set_status(stat, 0)?;
         for object in objects {
             let (storage, variable) = self.association(object)?;
             let address = data(storage, variable);
             let is_null = address.clone().binary(Binary::Equal, cpp::Expr::null());
-            self.attempt(stat, Some(is_null), |w| {
+            let message = (errmsg, "Attempt to deallocate an unallocated object");
+            self.attempt(stat, message, Some(is_null), |w| {
                 w.emit(cpp::Stmt::Expr(cpp::support("deallocate", [address])));
                 Ok(())
             })?;

@@ -132,10 +132,11 @@ impl<'a> Writer<'a> {
         self.convert(cpp::Expr::Int(number), Type::Integer(4), ty)
     }
 
-    /// Folds the values into `total`, at one index.
+    /// Folds the values into `total` at one index, and sets `has_values` if the mask allows it.
     pub fn accumulate(
         &mut self,
         total: &cpp::Expr,
+        has_values: Option<&cpp::Expr>,
         op: ReductionOp,
         reduced: &Reduced<'a>,
         index: &[cpp::Expr],
@@ -157,27 +158,30 @@ impl<'a> Writer<'a> {
                 ReductionOp::Neqv => truth(so_far).binary(Binary::NotEqual, truth(value)),
             };
             w.emit(total.clone().assign(combined));
+            w.emit_all(Vec::from_iter(
+                has_values.map(|it| it.clone().assign(cpp::Expr::Bool(true))),
+            ));
             Ok(())
         })
     }
 
     /// Reduces all of the values to one.
     pub fn fold(&mut self, op: ReductionOp, reduced: &Reduced<'a>) -> Result<cpp::Expr> {
-        let (mut start, ty) = (self.empty_result(op, reduced.ty)?, self.ty(reduced.ty)?);
-        if let (ReductionOp::Max | ReductionOp::Min, Type::Real(_), None) =
-            (op, reduced.ty, &reduced.mask)
-        {
-            // Any value replaces a NaN, an infinity too.
-            let nan = self.literal(reduced.ty, &Value::Real(f64::NAN))?;
-            start = match reduced.values.shape.size() {
-                cpp::Expr::Int(size) => cpp::Expr::Bool(size > 0),
-                size => size.binary(Binary::Greater, cpp::Expr::Int(0)),
-            }
-            .choose(nan, start);
+        let (empty, ty) = (self.empty_result(op, reduced.ty)?, self.ty(reduced.ty)?);
+        let shape = &reduced.values.shape;
+        if !matches!((op, reduced.ty), (ReductionOp::Max | ReductionOp::Min, Type::Real(_))) {
+            let total = self.local("Total", ty, empty);
+            self.for_each(shape, |w, index| w.accumulate(&total, None, op, reduced, index))?;
+            return Ok(total);
         }
-        let total = self.local("Total", ty, start);
-        self.for_each(&reduced.values.shape, |w, index| w.accumulate(&total, op, reduced, index))?;
-        Ok(total)
+        // Any value replaces a NaN, an infinity too.
+        let nan = self.literal(reduced.ty, &Value::Real(f64::NAN))?;
+        let total = self.local("Total", ty, nan);
+        let has_values = self.local("HasValues", cpp::Type::named("bool"), cpp::Expr::Bool(false));
+        self.for_each(shape, |w, index| {
+            w.accumulate(&total, Some(&has_values), op, reduced, index)
+        })?;
+        Ok(has_values.choose(total, empty))
     }
 
     /// Applies `reduce` to the whole array, or to each of its lines along `dim`.

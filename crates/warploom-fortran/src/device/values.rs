@@ -3,6 +3,7 @@
 use super::cpp::{self, Binary};
 use super::writer::Writer;
 use super::{Result, names, types};
+use crate::constant::{self, MOST_ELEMENTS};
 use crate::model::*;
 
 impl<'a> Writer<'a> {
@@ -38,6 +39,7 @@ impl<'a> Writer<'a> {
             (&Value::Complex(re, im), Type::Complex(_)) => cpp::Expr::list([real(re), real(im)]),
             (&Value::Logical(value), Type::Logical(_)) => cpp::Expr::Bool(value),
             (Value::Character(text), Type::Character(_)) => {
+                self.check_initial_size(&[length.unwrap_or(0)])?;
                 let padded = text.iter().copied().chain(std::iter::repeat(b' '));
                 let codes = padded.take(length.unwrap_or(0) as usize).map(|byte| match byte {
                     0..128 => cpp::Expr::Int(byte.into()),
@@ -83,7 +85,8 @@ impl<'a> Writer<'a> {
             return self.initializer(variable.ty, length, value);
         }
         let bounds = self.program.constant_bounds(&variable.array).unwrap_or_default();
-        let size = bounds.iter().map(|(lower, upper)| (upper - lower + 1).max(0)).product::<i64>();
+        let extents = constant::extents(&bounds).unwrap_or(vec![i64::MAX]);
+        let size = extents.into_iter().fold(1, i64::saturating_mul);
         self.array_initializer(variable.ty, length, size as usize, value)
     }
 
@@ -98,9 +101,19 @@ impl<'a> Writer<'a> {
         if value.elements().iter().all(is_zero) {
             return Ok(cpp::Expr::list([]));
         }
+        let words = self.program.size_of(ty).unwrap_or(0).div_ceil(16);
+        self.check_initial_size(&[size as i64, length.unwrap_or(1), words.max(1) as i64])?;
         let elements = value.elements().iter().cycle().take(size);
         let elements = elements.map(|element| self.initializer(ty, length, element));
         Ok(cpp::Expr::list([cpp::Expr::list(elements.collect::<Result<Vec<_>>>()?)]))
+    }
+
+    fn check_initial_size(&self, factors: &[i64]) -> Result<()> {
+        let refusal = || {
+            let what = format!("an initial value of more than {MOST_ELEMENTS} elements");
+            self.unsupported(what).code("limit").help("assign the value when the program starts")
+        };
+        constant::element_count(factors).map(drop).ok_or_else(refusal)
     }
 
     /// What default initialisation gives a type, if it gives anything.

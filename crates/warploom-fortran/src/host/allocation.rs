@@ -6,7 +6,7 @@
 
 use warploom_syntax::Range;
 
-use super::expressions::{Edit, has_strides};
+use super::expressions::Edit;
 use super::names::is_common_type;
 use super::{Rewriter, conditional, construct, deferred_shape, integer_list};
 use crate::model::*;
@@ -184,7 +184,7 @@ impl Rewriter<'_, '_> {
         let mut steps = Vec::new();
         let model = allocate.source.as_ref().or(allocate.mold.as_ref());
         let is_variable = |it: &Expr| {
-            self.program.is_variable(it) && (has_strides(it) || allocate.source.is_none())
+            self.program.is_variable(it) && (it.has_strides() || allocate.source.is_none())
         };
         // An expression is evaluated once, whatever the number of objects.
         let (model, association) = match model {
@@ -367,21 +367,5 @@ impl Rewriter<'_, '_> {
         };
         let (steps, text) = (self.allocation(request), self.reference_text(object));
         conditional(&format!(".not. {}", self.intrinsic("allocated", &[&text])), steps.join("\n"))
-    }
-
-    /// gfortran would look into device memory for components to free. The storage is exchanged for
-    /// one element that has none.
-    pub(super) fn release_components(&mut self, object: &Expr) {
-        if self.is_device_data(object)
-            && self.program.any_component(object.ty, &|it| it.allocatable)
-        {
-            let text = self.reference_text(object);
-            let ones = deferred_shape(object.rank).replace(':', "1");
-            let release = self.enclosed(|this| {
-                let handle = this.variable_handle(object);
-                this.call_support("release", &[&handle])
-            });
-            self.frame.before.extend([release, format!("allocate({text}{ones})")]);
-        }
     }
 }

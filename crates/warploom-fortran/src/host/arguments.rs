@@ -2,7 +2,7 @@
 
 use warploom_syntax::Range;
 
-use super::expressions::{Edit, has_strides, is_designator};
+use super::expressions::{Edit, is_designator};
 use super::{Rewriter, conditional, deferred_shape, integer_list, quoted};
 use crate::model::*;
 
@@ -54,6 +54,9 @@ impl Rewriter<'_, '_> {
                 (Some(procedure), Some(dummy)) => self.argument(procedure, dummy, actual),
                 _ => self.address_argument(actual),
             };
+            if let Some(dummy) = dummy.filter(|it| it.intent == Some(Intent::Out) && !it.pointer) {
+                self.before_reset(actual, dummy.allocatable);
+            }
             edits.extend(text.map(|text| (actual.range, Some(text))));
         }
         if let Via::Binding { object, .. } | Via::Pointer { object } = &call.via
@@ -76,6 +79,13 @@ impl Rewriter<'_, '_> {
         let wants_device =
             dummy.memory.is_device_only() || dummy.ignore.device || procedure.space.is_kernel();
         let is_read = dummy.intent == Some(Intent::In) && !dummy.pointer && !dummy.allocatable;
+        let takes_stand_in = match self.program.is_variable(actual) {
+            true => wants_device,
+            false => self.program.dummy_memory(procedure, dummy).is_device_only(),
+        };
+        if takes_stand_in && let Some(stand_in) = self.staged(actual, is_read) {
+            return Some(stand_in);
+        }
         if dummy.by_value
             || is_converted(dummy)
             || is_read && !wants_device && dummy.ty != Type::TypeStar
@@ -89,7 +99,7 @@ impl Rewriter<'_, '_> {
             return Some(self.reinterpreted(dummy, actual));
         }
         let needs_packing = dummy.contiguous && !dummy.pointer && !self.is_contiguous(actual);
-        if needs_packing && self.memory(actual).is_on_device() && has_strides(actual) {
+        if needs_packing && self.memory(actual).is_on_device() && actual.has_strides() {
             return Some(self.packed(dummy, actual));
         }
         self.address_argument(actual)
@@ -97,8 +107,11 @@ impl Rewriter<'_, '_> {
 
     /// An argument whose data must stay where it is.
     pub(super) fn address_argument(&mut self, actual: &Expr) -> Option<String> {
-        if self.is_device_data(actual) && actual.rank > 0 && !has_strides(actual) {
-            let message = "passing device data that has a vector subscript, or is a part of each element of an array";
+        if self.is_device_data(actual) && actual.rank > 0 && !actual.has_strides() {
+            if let Some(stand_in) = self.staged(actual, false) {
+                return Some(stand_in);
+            }
+            let message = "passing scattered elements of this device array";
             self.unsupported(actual.range, message, "assign it to a device array, and pass that");
         }
         self.reference(actual)
@@ -108,7 +121,7 @@ impl Rewriter<'_, '_> {
     fn is_contiguous(&self, array: &Expr) -> bool {
         let has_gaps =
             |it: &Variable| it.array.has_descriptor() && !it.allocatable && !it.contiguous;
-        self.program.whole_variable(array).is_some_and(|it| !has_gaps(it)) && has_strides(array)
+        self.program.whole_variable(array).is_some_and(|it| !has_gaps(it)) && array.has_strides()
     }
 
     /// For a `contiguous` dummy, which gfortran would copy the argument for, element by element.
@@ -289,6 +302,9 @@ impl Rewriter<'_, '_> {
                 _ => self.value(argument),
             };
             edits.push((argument.range, text));
+        }
+        if let (Intrinsic::MoveAlloc, Some(to)) = (call.intrinsic, call.argument("to")) {
+            self.before_reset(to, true);
         }
         let text = self.splice(range, edits);
         if let (Intrinsic::MoveAlloc, Some(from), Some(to)) =

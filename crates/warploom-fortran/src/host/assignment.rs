@@ -3,7 +3,7 @@
 use warploom_syntax::Range;
 
 use super::Rewriter;
-use super::expressions::{has_strides, is_designator};
+use super::expressions::is_designator;
 use super::names::has_bindings;
 use crate::model::*;
 
@@ -57,7 +57,7 @@ impl Rewriter<'_, '_> {
         self.splice(range, edits)
     }
 
-    fn assignment_to_device(
+    pub(super) fn assignment_to_device(
         &mut self,
         target: &Expr,
         value: &Expr,
@@ -68,11 +68,11 @@ impl Rewriter<'_, '_> {
         let is_computed = value.rank > 0
             && (!is_plain_copy || is_on_device && (has_steps(target) || has_steps(value)));
         let mold = if self.may_reallocate(target, value) {
-            conformable_part(value).map(Some)
+            conformable_part(self.program, value).map(Some)
         } else {
             Some(None)
         };
-        if (is_computed || !has_strides(target))
+        if (is_computed || !target.has_strides())
             && let Some(mold) = mold
             && let Some(launch) = self.device_assignment(target, value)
         {
@@ -83,7 +83,7 @@ impl Rewriter<'_, '_> {
             }
             return Some(launch);
         }
-        if !has_strides(target)
+        if !target.has_strides()
             || matches!(target.ty, Type::Character(_))
             || target.ty.kind() == Some(UNKNOWN_KIND) && !is_plain_copy
         {
@@ -110,7 +110,7 @@ impl Rewriter<'_, '_> {
             (to, from) => to == from,
         };
         let is_data = is_designator(value) || self.is_device_data(value);
-        is_same_type && is_data && has_strides(target) && has_strides(value)
+        is_same_type && is_data && target.has_strides() && value.has_strides()
     }
 
     fn may_reallocate(&self, target: &Expr, value: &Expr) -> bool {
@@ -137,7 +137,7 @@ impl Rewriter<'_, '_> {
             it.array.form != ArrayForm::Deferred
                 && it.array.bounds.iter().all(|it| it.lower.is_none())
         };
-        if has_strides(value)
+        if value.has_strides()
             && self.program.whole_variable(value).is_some_and(|it| !starts_at_one(it))
         {
             let whole = self.reference_text(value);
@@ -155,16 +155,19 @@ fn has_steps(expr: &Expr) -> bool {
 }
 
 /// An array variable that has the shape of an expression.
-fn conformable_part(expr: &Expr) -> Option<&Expr> {
+fn conformable_part<'e>(program: &Program, expr: &'e Expr) -> Option<&'e Expr> {
     let is_elemental = match &expr.kind {
         _ if expr.rank == 0 => return None,
-        _ if is_designator(expr) => return if has_strides(expr) { Some(expr) } else { None },
+        _ if is_designator(expr) => {
+            let array = Some(expr.ranked_part());
+            return array.filter(|it| it.has_strides() && !has_bindings(program, it.ty));
+        }
         ExprKind::Intrinsic(call) => call.intrinsic.class() == IntrinsicClass::Elemental,
         kind => {
             matches!(kind, ExprKind::Unary(..) | ExprKind::Binary(..) | ExprKind::Parenthesized(_))
         }
     };
     let mut part = None;
-    expr.for_each_child(&mut |child| part = part.or_else(|| conformable_part(child)));
+    expr.for_each_child(&mut |child| part = part.or_else(|| conformable_part(program, child)));
     part.filter(|_| is_elemental)
 }

@@ -88,7 +88,7 @@ impl Rewriter<'_, '_> {
     }
 
     /// Loops over the first of some conformable arrays or scalars, each given with its rank.
-    fn for_each_element<const N: usize>(
+    pub(super) fn for_each_element<const N: usize>(
         &mut self,
         arrays: [(&str, u8); N],
         body: impl FnOnce(&mut Self, [&str; N]) -> String,
@@ -188,7 +188,7 @@ impl Rewriter<'_, '_> {
     }
 
     /// Whether a component is private to another module.
-    fn is_hidden(&self, component: SymbolId) -> bool {
+    pub(super) fn is_hidden(&self, component: SymbolId) -> bool {
         let module = self.program[component].owner.and_then(|owner| self.program.module_of(owner));
         self.program[component].private && !module.is_some_and(|module| self.is_inside(module))
     }
@@ -261,16 +261,15 @@ impl Rewriter<'_, '_> {
             _ => vec![self.conform(component, sides, range), copy],
         };
         let [to_exists, from_exists] = [to, from].map(|it| self.intrinsic("allocated", &[it]));
-        let otherwise = construct(
-            &format!("else if ({to_exists}) then"),
-            [format!("deallocate({to})")],
-            "end if",
-        );
+        let release =
+            component.memory.is_device_only().then(|| self.release(component, to, range, &[]));
+        let removal = release.flatten().unwrap_or_else(|| format!("deallocate({to})"));
+        let otherwise = construct(&format!("else if ({to_exists}) then"), [removal], "end if");
         construct(&format!("if ({from_exists}) then"), steps, &otherwise)
     }
 }
 
-fn components_of(program: &Program, ty: Type) -> &[SymbolId] {
+pub fn components_of(program: &Program, ty: Type) -> &[SymbolId] {
     ty.derived().and_then(|id| program[id].derived_type()).map_or(&[], |it| &it.components)
 }
 

@@ -133,7 +133,7 @@ impl Rewriter<'_, '_> {
             self.frame.copy_of(&whole).is_some()
         };
         let is_fetchable = is_common_type(expr.ty) && expr.rank <= HIGHEST_FETCHED_RANK;
-        if has_copy || !is_fetchable || !has_strides(expr) {
+        if has_copy || !is_fetchable || !expr.has_strides() {
             return self.through_host_copy(expr, false);
         }
         let data = self.reference_text(expr);
@@ -145,7 +145,7 @@ impl Rewriter<'_, '_> {
         let whole = self.whole_device_variable(expr);
         let is_whole = std::ptr::eq(expr, whole);
         match expr.base() {
-            Some(base) if !is_whole && (self.frame.is_deferred || !has_strides(expr)) => {
+            Some(base) if !is_whole && (self.frame.is_deferred || !expr.has_strides()) => {
                 let base = Some(self.through_host_copy(base, is_changed));
                 self.part(expr, base).unwrap_or_default()
             }
@@ -240,11 +240,16 @@ impl Rewriter<'_, '_> {
                 let message = "a structure constructor that fills an allocatable device component";
                 self.unsupported(value.range, message, "assign to the component afterwards");
             }
-            let is_pointer = component.is_some_and(|it| it.pointer);
-            edits.push((
-                value.range,
-                if is_pointer { self.reference(value) } else { self.value(value) },
-            ));
+            let is_whole = value.rank > 0 && self.program.whole_variable(value).is_some();
+            let text = match component {
+                Some(component) if component.pointer => self.reference(value),
+                // The component takes the bounds, which the result of a function would not have.
+                Some(it) if it.allocatable && is_whole && self.is_device_data(value) => {
+                    Some(self.through_host_copy(value, false))
+                }
+                _ => self.value(value),
+            };
+            edits.push((value.range, text));
         }
         self.splice(expr.range, edits)
     }
@@ -327,21 +332,6 @@ impl Rewriter<'_, '_> {
 
 pub fn is_designator(expr: &Expr) -> bool {
     matches!(expr.kind, ExprKind::Variable(_)) || expr.base().is_some()
-}
-
-/// Whether gfortran passes a designator as an address and strides. It copies what has a vector
-/// subscript, and a part of each element of an array; and it gives a substring the wrong length.
-pub fn has_strides(expr: &Expr) -> bool {
-    match &expr.kind {
-        ExprKind::Substring { .. } => false,
-        _ if expr.rank == 0 => true,
-        ExprKind::Index { base, subscripts } => {
-            let is_vector =
-                |it: &Subscript| matches!(it, Subscript::Value(value) if value.rank > 0);
-            !subscripts.iter().any(is_vector) && has_strides(base)
-        }
-        _ => expr.base().is_none_or(|base| base.rank == 0),
-    }
 }
 
 fn is_null(expr: &Expr) -> bool {

@@ -3,7 +3,7 @@
 use warploom_syntax::StmtId;
 
 use super::names::has_bindings;
-use super::{Rewriter, construct, deferred_shape};
+use super::{Rewriter, conditional, construct, deferred_shape};
 use crate::model::{Expr, Role, SymbolId, Type, Variable};
 
 #[derive(Default)]
@@ -135,7 +135,11 @@ impl Rewriter<'_, '_> {
         self.frame.declare(format!("{ty}, allocatable :: {name}{}", deferred_shape(expr.rank)));
         let bounds = self.bounds_like(original, expr.rank);
         let fetch = self.copy(expr.ty, &name, original);
-        self.frame.before.extend([format!("allocate({name}{bounds})"), fetch]);
+        let mut steps = format!("allocate({name}{bounds})\n{fetch}");
+        if self.program.whole_variable(expr).is_some_and(|it| it.allocatable) {
+            steps = conditional(&self.intrinsic("allocated", &[original]), steps);
+        }
+        self.frame.before.push(steps);
         name
     }
 

@@ -57,11 +57,12 @@ impl Rewriter<'_, '_> {
             }
             StmtKind::SelectCase { .. } => self.construct(stmt, |this| this.apply_values(stmt)),
             StmtKind::Block { scope, block } => self.within(*scope, |this| {
-                if let Some(syntax) = this.blocks.get(&stmt.site.id).copied() {
-                    let prologue = this.specification(&syntax.spec);
-                    this.insert_prologue(prologue, &block.body, &syntax.body, syntax.end);
-                }
-                this.statements(&block.body);
+                let Some(syntax) = this.blocks.get(&stmt.site.id).copied() else {
+                    return this.statements(&block.body);
+                };
+                let prologue = this.specification(&syntax.spec);
+                this.insert_prologue(prologue, &block.body, &syntax.body, syntax.end);
+                this.scope_body(&block.body, stmt.site.id, syntax.end);
             }),
             _ => {
                 let (text, frame) = self.framed(|this| this.action(stmt));
@@ -87,7 +88,7 @@ impl Rewriter<'_, '_> {
             }
             StmtKind::Allocate(allocate) => edits = self.plain_allocation(allocate),
             StmtKind::Deallocate { objects, .. } => {
-                objects.iter().for_each(|object| self.release_components(object));
+                objects.iter().for_each(|object| self.before_deallocation(object));
                 stmt.for_each_expr(&mut |it| edits.push((it.range, self.reference(it))));
             }
             StmtKind::PointerAssignment { pointer, bounds, target } => {
@@ -100,6 +101,9 @@ impl Rewriter<'_, '_> {
                 edits.extend(pointers.iter().map(|it| (it.range, self.reference(it))))
             }
             StmtKind::Io(io) => edits = self.io(io),
+            StmtKind::Return | StmtKind::Exit(_) | StmtKind::Cycle(_) | StmtKind::Goto(_) => {
+                self.leave_scopes(&stmt.kind)
+            }
             _ => stmt.for_each_expr(&mut |it| edits.push((it.range, self.value(it)))),
         }
         self.splice(range, edits)

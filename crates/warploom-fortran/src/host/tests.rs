@@ -67,7 +67,7 @@ fn what_gfortran_would_touch_is_refused() {
     let types = "type t\nreal x\nreal, device, allocatable :: a(:)\nend type\n";
     for (source, message) in [
         ("type(t), device :: d\nallocate(d%a(3))", "follows an allocatable or pointer component"),
-        ("type(t), device :: d(3)\ncall outside(d%x)", "a part of each element"),
+        ("type(t), device :: d(3)\ncall outside(d([1, 3]))", "scattered elements"),
         ("type(t) :: one, two(2)\ntwo = [one, one]", "copies a type with allocatable device"),
         ("type(t) :: one\none = t(1.0, [1.0])", "structure constructor"),
         ("real, device :: d(3)\nd = 0\nentry other\nd = 1", "`entry`"),

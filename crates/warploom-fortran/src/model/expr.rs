@@ -208,6 +208,32 @@ impl Expr {
         }
     }
 
+    /// The part of an array designator that gives it its rank: `a(:)` in `a(:)%b(1)`.
+    pub fn ranked_part(&self) -> &Expr {
+        let inner = match &self.kind {
+            ExprKind::Index { base, .. } => base.base(),
+            _ => self.base(),
+        };
+        inner.filter(|inner| inner.rank > 0).map_or(self, Expr::ranked_part)
+    }
+
+    /// Whether the last part of a designator has one.
+    pub fn has_vector_subscript(&self) -> bool {
+        let is_vector = |it: &Subscript| matches!(it, Subscript::Value(value) if value.rank > 0);
+        matches!(&self.kind, ExprKind::Index { subscripts, .. } if subscripts.iter().any(is_vector))
+    }
+
+    /// Whether gfortran passes a designator as an address and strides. It copies what has a vector
+    /// subscript, and a part of each element of an array; and it gives a substring the wrong length.
+    pub fn has_strides(&self) -> bool {
+        match &self.kind {
+            ExprKind::Substring { .. } => false,
+            _ if self.rank == 0 => true,
+            ExprKind::Index { base, .. } => !self.has_vector_subscript() && base.has_strides(),
+            _ => self.base().is_none_or(|base| base.rank == 0),
+        }
+    }
+
     /// Visits the expressions directly inside this one.
     pub fn for_each_child<'a>(&'a self, visit: &mut dyn FnMut(&'a Expr)) {
         match &self.kind {

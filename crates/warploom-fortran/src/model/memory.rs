@@ -24,6 +24,27 @@ impl Program {
             })
     }
 
+    /// Whether an argument is an array of device data that has no address and strides of its own,
+    /// and could be copied into one that has.
+    pub fn suits_stand_in(&self, actual: &Expr) -> bool {
+        let is_plain = match actual.ty {
+            Type::Integer(kind) | Type::Real(kind) | Type::Complex(kind) | Type::Logical(kind) => {
+                kind != UNKNOWN_KIND
+            }
+            Type::Derived(_) => !self.any_component(actual.ty, &|it| it.allocatable),
+            _ => false,
+        };
+        if !is_plain || matches!(actual.rank, 0 | ANY_RANK) {
+            return false;
+        }
+        if self.is_variable(actual) {
+            return !actual.has_strides() && self.memory(actual).is_device_only();
+        }
+        let mut has_device_arrays = false;
+        actual.walk(&mut |it| has_device_arrays |= it.rank > 0 && self.memory(it).is_on_device());
+        has_device_arrays
+    }
+
     /// How far an argument in host code is from what a dummy wants; `None` if it cannot be passed.
     /// A generic takes the specific with the least sum.
     pub fn memory_distance(
@@ -62,7 +83,12 @@ impl Program {
         } else {
             // Kernels can read pinned memory.
             let is_null = matches!(&actual.kind, ExprKind::Intrinsic(call) if call.intrinsic == Intrinsic::Null);
+            let can_stand_in = wanted.is_device_only()
+                && !(dummy.allocatable || dummy.pointer)
+                && matches!(dummy.intent, None | Some(Intent::In))
+                && self.stand_ins.contains_key(&actual.range);
             is_null
+                || can_stand_in
                 || self.may_be_managed(actual)
                 || (given == Memory::Pinned && procedure.space.is_kernel())
         };

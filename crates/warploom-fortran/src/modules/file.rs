@@ -7,16 +7,12 @@ use std::path::PathBuf;
 
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
-use warploom_abi::container::Format;
 use warploom_diagnostics::Diagnostic;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{Modules, Nature, key_of};
 use crate::model::*;
-use crate::{MODULE_EXTENSION, ModuleFile};
-
-/// The version goes up with any change to the serialised types of the model.
-const FORMAT: Format = Format { magic: *b"WLMO", version: 1 };
+use crate::{MODULE_EXTENSION, MODULE_FORMAT, ModuleFile};
 
 /// The symbols that a file mentions. Within it, a [`SymbolId`] indexes this list; the module
 /// itself is first.
@@ -165,7 +161,7 @@ impl Modules {
             }
             next += 1;
         }
-        let bytes = FORMAT.encode(&writer.contents);
+        let bytes = MODULE_FORMAT.encode(&writer.contents);
         self.hashes.insert(module, xxh3_64(&bytes));
         ModuleFile { file_name: format!("{}.{MODULE_EXTENSION}", key_of(program, module)), bytes }
     }
@@ -185,7 +181,8 @@ impl Modules {
             return Err(refuse(&"it depends on itself"));
         }
         let bytes = std::fs::read(&path).map_err(|error| refuse(&error))?;
-        let (contents, _) = FORMAT.decode::<Contents>(&bytes).map_err(|error| refuse(&error))?;
+        let (contents, _) =
+            MODULE_FORMAT.decode::<Contents>(&bytes).map_err(|error| refuse(&error))?;
         self.loading.push(key.to_owned());
         let module = self.install(program, key, contents, problems);
         self.loading.pop();

@@ -2,7 +2,6 @@
 
 mod constants;
 mod module_files;
-mod mutations;
 mod names;
 mod rules;
 

@@ -250,6 +250,7 @@ impl Parser<'_> {
     }
 
     fn structure(&mut self) -> Result<Opening> {
+        self.has_structures = true;
         let unnamed =
             Name { text: SmolStr::default(), range: Range::new(self.start(), self.start()) };
         let name = if self.peek() == Kind::Slash { self.slashed_name()? } else { unnamed };

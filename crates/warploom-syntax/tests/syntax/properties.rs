@@ -19,7 +19,7 @@ use crate::{check, fixtures, options};
 
 /// Asserts that ranges nest and lead back to the sources, and that identifiers are distinct.
 pub fn assert_well_formed(parse: &Parse, sources: &SourceMap) {
-    let SourceFile { cooked, units, expr_count } = &parse.file;
+    let SourceFile { cooked, units, expr_count, .. } = &parse.file;
     for statement in &cooked.statements {
         assert!(!cooked.slice(statement.range).contains('\n'));
         assert!(!sources.text(cooked.span(statement.range)).is_empty());

@@ -49,7 +49,7 @@ pub(super) fn compile(build: &Build<'_>, source: &Source) -> Result<Compiled> {
     let modules = folder.join("modules");
     files::make_folder(&modules)?;
     let (host, device) = process::both(
-        || host_object(build, source, &translation.host, &folder, &modules),
+        || host_object(build, source, &translation, &folder, &modules),
         || match &translation.device {
             Some(text) => cuda::compile_translated(build, &source.path, text, interfaces),
             None => interfaces_object(build, source, interfaces, &folder),
@@ -171,12 +171,12 @@ fn share_modules(build: &Build<'_>, own: &Path) -> Result<Vec<PathBuf>> {
 fn host_object(
     build: &Build<'_>,
     source: &Source,
-    text: &[u8],
+    translation: &Translation,
     folder: &Path,
     modules: &Path,
 ) -> Result<PathBuf> {
     let (request, settings) = (build.request, &build.request.fortran);
-    files::write(folder.join("host.f90"), text)?;
+    files::write(folder.join("host.f90"), &translation.host)?;
     let mut remap = OsString::from("-fdebug-prefix-map=");
     remap.extend([
         folder.as_os_str(),
@@ -199,7 +199,7 @@ fn host_object(
     });
     gfortran.args(report::wants_colour().then_some("-fdiagnostics-color=always"));
     // With it, gfortran reads the operator in `a .dot. b` as a component.
-    gfortran.args(uses_dec_structures(text).then_some("-fdec-structure"));
+    gfortran.args(translation.has_dec_structures.then_some("-fdec-structure"));
     // gfortran searches its output folder last, but a file's own modules must hide stale ones.
     for folder in [modules.to_owned()].into_iter().chain(module_dirs(build, source)?) {
         gfortran.arg("-I").arg(folder);
@@ -209,14 +209,6 @@ fn host_object(
     let renames = REDIRECTED.map(|(old, new)| format!("--redefine-sym={old}={new}"));
     process::run_on_own_code(tools::OBJCOPY.command()?.args(renames).arg(&object))?;
     Ok(object)
-}
-
-/// Translated text has one statement on each line.
-fn uses_dec_structures(text: &[u8]) -> bool {
-    text.split(|&byte| byte == b'\n').any(|line| {
-        let keyword = line.split(|&byte| byte == b'/').next().unwrap_or_default().trim_ascii();
-        keyword.eq_ignore_ascii_case(b"structure") || keyword.eq_ignore_ascii_case(b"record")
-    })
 }
 
 /// A file with no device code may still declare and launch kernels.

@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use warploom_abi::image::Image;
+use warploom_abi::unit::UnitId;
 use warploom_codegen::{Surroundings, embed};
 use warploom_diagnostics::Diagnostic;
 
@@ -31,16 +32,22 @@ pub(super) fn link(build: &Build<'_>, compiled: &[Compiled]) -> Result<Linked> {
     if request.goal == Goal::StaticLibrary {
         return archive(build, compiled, file);
     }
-    let mut line = Line::of(build, compiled)?;
+    let line = Line::of(build, compiled)?;
     let files_read = line
         .binaries
         .iter()
         .map(|binary| binary.path.clone())
         .filter(|path| !path.starts_with(build.scratch.path()))
         .collect();
-    line.add_sdk_libraries(build)?;
 
-    let program = Program::resolve(&line.binaries)?;
+    let mut program = Program::resolve(&line.binaries)?;
+    let modules = program.has_fortran().then(libraries::fortran_modules).transpose()?;
+    let modules = read_all(modules.map(|folder| folder.join(libraries::FORTRAN_ARCHIVE)))?;
+    program.add(&modules)?;
+    let options = images::options_of(build, &program.units_with_code());
+    let kernels = read_all(libraries::kernel_libraries(|name| program.lacks(name), &options)?)?;
+    program.add(&kernels)?;
+
     let mended = signatures::check(&program)?;
     let groups = groups::unfinished(&program, &mended.device, request.device.check)?;
     let launches = program.units.iter().flat_map(|unit| unit.launches.clone()).collect();
@@ -56,6 +63,7 @@ pub(super) fn link(build: &Build<'_>, compiled: &[Compiled]) -> Result<Linked> {
                 request.library_dirs.iter().flat_map(|folder| ["-L".as_ref(), folder.as_os_str()]),
             );
             command.args(mpi::staging(request, &program)?).args(&line.arguments);
+            command.args(modules.iter().chain(&kernels).map(|binary| &binary.path));
             command.args(
                 (!groups.is_empty())
                     .then(|| images::object(build, &groups, &surroundings))
@@ -73,10 +81,35 @@ pub(super) fn link(build: &Build<'_>, compiled: &[Compiled]) -> Result<Linked> {
                 .args(system::libraries(request, &program)?)
                 .arg("-o")
                 .arg(&file);
-            process::run(&mut command).map(|_| file)?
+            let said = process::capture(&mut command)?;
+            if !said.status.success() && lacks_main(&said.stderr) {
+                let error = Diagnostic::error("none of the files has a main program");
+                return Err(error
+                    .help("add the file that has it, or pass `-c` to only compile")
+                    .into());
+            }
+            process::accept(said).map(|_| file)?
         }
     };
     Ok(Linked { file, files_read })
+}
+
+/// Only the linker knows, since any of the system's libraries may have one.
+fn lacks_main(said: &[u8]) -> bool {
+    let ways = ["undefined symbol: main", "undefined reference to `main'"];
+    String::from_utf8_lossy(said).lines().any(|line| ways.iter().any(|way| line.ends_with(way)))
+}
+
+/// Does all that a link does before it makes code, and returns the units of each image to be made.
+pub fn rehearse(path: &Path, whole_archive: bool) -> Result<Vec<Vec<UnitId>>> {
+    let binaries = [Binary::read(path, whole_archive)?];
+    let program = Program::resolve(&binaries)?;
+    let groups = groups::unfinished(&program, &signatures::check(&program)?.device, false)?;
+    Ok(groups.iter().map(|group| group.iter().map(|unit| unit.id).collect()).collect())
+}
+
+fn read_all(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Vec<Binary>> {
+    paths.into_iter().map(|path| Binary::read(path.as_ref(), false)).collect()
 }
 
 /// Starts the checker even in a program that only allocates and copies.
@@ -87,8 +120,7 @@ fn checker_object(build: &Build<'_>) -> Result<PathBuf> {
 
 /// The PTX of one source file's objects.
 pub(super) fn ptx(build: &Build<'_>, source: &Path, objects: &[PathBuf]) -> Result<PathBuf> {
-    let binaries =
-        objects.iter().map(|path| Binary::read(path, false)).collect::<Result<Vec<_>>>()?;
+    let binaries = read_all(objects)?;
     let program = Program::resolve(&binaries)?;
     let units = program.units_with_code();
     if units.is_empty() {
@@ -168,15 +200,5 @@ impl Line {
         self.binaries.push(Binary::read(path, self.whole_archive)?);
         self.arguments.push(path.into());
         Ok(())
-    }
-
-    fn add_sdk_libraries(&mut self, build: &Build<'_>) -> Result<()> {
-        if Program::resolve(&self.binaries)?.has_fortran() {
-            self.add(&libraries::fortran_modules()?.join(libraries::FORTRAN_ARCHIVE))?;
-        }
-        let program = Program::resolve(&self.binaries)?;
-        let options = images::options_of(build, &program.units_with_code());
-        let objects = libraries::kernel_libraries(|name| program.lacks(name), &options)?;
-        objects.iter().try_for_each(|object| self.add(object))
     }
 }

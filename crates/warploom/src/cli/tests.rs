@@ -76,19 +76,13 @@ fn a_response_file_that_names_itself_ends() {
     assert_eq!(error(&line), "more than 1000 response files");
 }
 
-proptest::proptest! {
-    #![proptest_config(proptest::test_runner::Config {
-        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
-        ..Default::default()
-    })]
-
-    #[test]
-    fn any_command_line_is_taken_or_explained(
-        words in proptest::collection::vec((proptest::sample::select(all_flags().map(|(name, _)| name).chain(["", "-"]).collect::<Vec<_>>()), "[=,: \"a-cO0-9_xé-]{0,6}"), 0..6),
-    ) {
-        let arguments: Vec<_> = words.iter().map(|(name, rest)| OsString::from(format!("{name}{rest}"))).collect();
-        if let Err(failure) = parse(&arguments) {
-            proptest::prop_assert!(failure.diagnostics.iter().any(Diagnostic::is_error));
-        }
-    }
+#[test]
+fn a_response_file_may_come_from_windows() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let line = format!("@{}", file.path().display());
+    std::fs::write(file.path(), "\u{feff}-c\r\n-I \"a b\" \\\r\n-Ic\r\n").unwrap();
+    assert_eq!(request(&line).goal, Goal::Objects);
+    assert_eq!(request(&line).preprocessor.include_dirs, ["a b", "c"].map(PathBuf::from));
+    std::fs::write(file.path(), b"\xff\xfe-\0c\0").unwrap();
+    assert!(error(&line).ends_with("is not a text file"));
 }

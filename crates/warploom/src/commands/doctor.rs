@@ -36,9 +36,7 @@ pub fn doctor() -> Result<ExitCode> {
     }
     line(
         "cache",
-        files::make_folder(cache::root())
-            .and_then(|()| Scratch::folder_in(cache::root()))
-            .map(|_| cache::root().display().to_string()),
+        Scratch::folder_in_cache(cache::root()).map(|_| cache::root().display().to_string()),
     );
     let nvidia = tools::nvidia();
     for (title, path, loss) in [

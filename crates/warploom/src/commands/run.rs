@@ -146,8 +146,7 @@ fn program(mut request: Request) -> Result<PathBuf> {
         return Ok(program);
     }
 
-    files::make_folder(&folder)?;
-    let scratch = Scratch::folder_in(&folder)?;
+    let scratch = Scratch::folder_in_cache(&folder)?;
     let started = Stamp::of(scratch.path()).map(|stamp| stamp.changed);
     let built = scratch.path().join("program");
     request.output = Some(built.clone());

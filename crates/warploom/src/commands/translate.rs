@@ -9,6 +9,10 @@ use crate::build::{self, Build};
 use crate::cli;
 use crate::files::{self, Scratch};
 use crate::report::{self, Result};
+use crate::sdk::Part;
+
+/// Holds what the C++ includes. A plain `include` may be the user's own.
+const HEADER_FOLDER: &str = "warploom-include";
 
 pub fn translate(arguments: &[OsString]) -> Result<()> {
     let mut request = cli::parse(arguments)?;
@@ -31,11 +35,20 @@ pub fn translate(arguments: &[OsString]) -> Result<()> {
         outputs.push((name("host.f90"), translation.host));
         outputs.extend(translation.device.map(|text| (name("device.cu"), text.into_bytes())));
     }
-    files::make_folder(&folder)?;
     let scratch = Scratch::folder()?;
-    for (path, text) in outputs {
-        files::publish(&files::write(scratch.path().join("text"), text)?, &path)?;
+    let publish = |path: &Path, text: &[u8]| {
+        files::make_folder(files::parent(path))?;
+        files::publish_if_changed(&files::write(scratch.path().join("text"), text)?, path)
+    };
+    for (path, text) in &outputs {
+        publish(path, text)?;
         report::print(format!("{}\n", path.display()));
+    }
+    if outputs.iter().any(|(path, _)| path.extension() == Some("cu".as_ref())) {
+        let headers = folder.join(HEADER_FOLDER);
+        let mut files = Part::named("include").files.iter();
+        files.try_for_each(|(name, text)| publish(&headers.join(name), text))?;
+        report::print(format!("{}\n", headers.display()));
     }
     Ok(())
 }

@@ -4,7 +4,7 @@ use super::{Mapping, Outline, UNROLL, combiner, counters, launch_loop, position}
 use crate::device::aliasing::{self, for_each_subscript, is_same};
 use crate::device::array::{Shape, is_elemental, operands};
 use crate::device::cpp::{self, Binary};
-use crate::device::designator::{ranked_part, whole_array};
+use crate::device::designator::whole_array;
 use crate::device::reduction::{self, Reduced};
 use crate::device::variable::is_static_device_data;
 use crate::device::writer::{Binding, Writer};
@@ -25,7 +25,7 @@ impl<'a> Writer<'a> {
         target: &'a Expr,
         value: &'a Expr,
     ) -> Result<Launcher> {
-        self.here = target.range;
+        self.here = if target.range.is_empty() { value.range } else { target.range };
         self.check_plain_copy(target.ty)?;
         let mut outline = Outline::default();
         // Values that would be overwritten before they are read go through a buffer.
@@ -104,7 +104,7 @@ impl<'a> Writer<'a> {
             let reduced = w.reduced(expr, call)?;
             let iteration = match is_search {
                 true => w.search_iteration(&mut outline, mapping, call, &reduced, result)?,
-                false => w.reduction_iteration(&mut outline, call, &reduced, result)?,
+                false => w.reduction_iteration(&mut outline, mapping, call, &reduced, result)?,
             };
             w.emit(mapping.for_each(iteration));
             Ok(())
@@ -113,11 +113,16 @@ impl<'a> Writer<'a> {
         Ok(self.define_outlined(scope, outline, &mapping, code, &[Vec::new()]))
     }
 
-    /// Declares the kernel's running value.
-    fn accumulator(&mut self, outline: &mut Outline, combiner: &cpp::Type) -> cpp::Expr {
-        outline.reduce("Total", combiner, false);
+    /// Declares a running value of the kernel.
+    fn accumulator(
+        &mut self,
+        outline: &mut Outline,
+        name: &str,
+        combiner: &cpp::Type,
+    ) -> cpp::Expr {
+        outline.reduce(name, combiner, false);
         self.declare(
-            cpp::Variable::new(cpp::Type::named("auto"), "Total")
+            cpp::Variable::new(cpp::Type::named("auto"), name)
                 .value(combiner.clone().member("identity").call([])),
         )
     }
@@ -125,31 +130,47 @@ impl<'a> Writer<'a> {
     fn reduction_iteration(
         &mut self,
         outline: &mut Outline,
+        mapping: &Mapping,
         call: &IntrinsicCall,
         reduced: &Reduced<'a>,
         result: cpp::Expr,
     ) -> Result<Vec<cpp::Stmt>> {
         let op = reduction::operation(call.intrinsic, reduced.ty)
             .ok_or_else(|| self.unsupported_intrinsic(call))?;
-        let ty = self.ty(reduced.ty)?;
-        let total = self.accumulator(outline, &cpp::Type::support(combiner(op), [ty.clone()]));
-        let finish = [cpp::Expr::Int(0), total.clone().address()];
+        let (ty, empty) = (self.ty(reduced.ty)?, self.empty_result(op, reduced.ty)?);
+        let (name, start) = match (op, reduced.ty) {
+            (ReductionOp::Max, Type::Real(_)) => ("Maxval", None),
+            (ReductionOp::Min, Type::Real(_)) => ("Minval", None),
+            _ => (combiner(op), Some(empty.clone())),
+        };
+        // Declares a running value on both sides, and has the launcher fetch it.
+        let mut run = |w: &mut Self, variable: &str, name: &str, ty: cpp::Type, start| {
+            let number = cpp::Expr::Int(outline.reductions);
+            let value = w.accumulator(outline, variable, &cpp::Type::support(name, [ty.clone()]));
+            let (combiner, arguments) =
+                (cpp::Type::support(name, []), [number, value.clone().address()]);
+            outline.finish.extend([
+                cpp::Stmt::Declare(cpp::Variable::new(ty, variable).value(start)),
+                cpp::Stmt::Expr(launch_loop().template_method("finish", combiner, arguments)),
+            ]);
+            value
+        };
+        let starts_at_nan = start.is_none();
+        let start = start.map_or_else(|| self.literal(reduced.ty, &Value::Real(f64::NAN)), Ok)?;
+        let total = run(self, "Total", name, ty, start);
+        let has_values = (starts_at_nan && reduced.mask.is_some())
+            .then(|| run(self, "HasValues", "Or", cpp::Type::named("int"), cpp::Expr::Int(0)));
         let value = match call.intrinsic {
             I::Norm2 => cpp::Expr::name("__builtin_sqrt").call([total.clone()]),
+            _ if starts_at_nan => {
+                let count = has_values.clone().unwrap_or(Shape::new(mapping.counts.clone()).size());
+                count.binary(Binary::Greater, cpp::Expr::Int(0)).choose(total.clone(), empty)
+            }
             _ => total.clone(),
         };
-        outline.finish.extend([
-            cpp::Stmt::Declare(
-                cpp::Variable::new(ty, "Total").value(self.empty_result(op, reduced.ty)?),
-            ),
-            cpp::Stmt::Expr(launch_loop().template_method(
-                "finish",
-                cpp::Type::support(combiner(op), []),
-                finish,
-            )),
-            result.dereference().assign(value),
-        ]);
-        self.block(|w| w.accumulate(&total, op, reduced, &current_index(&reduced.values.shape)))
+        outline.finish.push(result.dereference().assign(value));
+        let index = current_index(&reduced.values.shape);
+        self.block(|w| w.accumulate(&total, has_values.as_ref(), op, reduced, &index))
     }
 
     fn search_iteration(
@@ -173,7 +194,7 @@ impl<'a> Writer<'a> {
             _ => return Err(self.unsupported_intrinsic(call)),
         };
         let combiner = cpp::Type::support(name, [self.ty(kept)?]);
-        let best = self.accumulator(outline, &combiner);
+        let best = self.accumulator(outline, "Total", &combiner);
         let arguments = [result].into_iter().chain(mapping.counts.iter().cloned());
         outline.finish.push(cpp::Stmt::Expr(launch_loop().template_method(
             "locate",
@@ -227,7 +248,7 @@ impl<'a> Writer<'a> {
         }
         let mut is_plain = expr.rank > 0 && self.program.is_variable(expr);
         for_each_subscript(expr, &mut |subscript| is_plain &= subscript.rank == 0);
-        is_plain.then(|| ranked_part(expr))
+        is_plain.then(|| expr.ranked_part())
     }
 
     /// Captures each array of some expressions, and has the host evaluate each scalar.
@@ -247,7 +268,7 @@ impl<'a> Writer<'a> {
             self.substitutes.insert(std::ptr::from_ref(scalar), Binding::direct(value));
         }
         let program = self.program;
-        let written = target.map(|target| whole_array(ranked_part(target)));
+        let written = target.map(|target| whole_array(target.ranked_part()));
         let mut captured: Vec<(&Expr, Binding)> = Vec::new();
         for &array in &arrays {
             if array.root().is_some_and(|root| is_static_device_data(program, root)) {
@@ -288,7 +309,7 @@ impl<'a> Writer<'a> {
         match (&expr.kind, expr.root()) {
             (_, Some(root)) => {
                 let (part, is_static) =
-                    (ranked_part(expr), is_static_device_data(self.program, root));
+                    (expr.ranked_part(), is_static_device_data(self.program, root));
                 let array = whole_array(part);
                 if self.program.is_variable(expr) {
                     if !self.program.memory(array).is_on_device()

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use object::read::archive::ArchiveFile;
 use object::{Object, ObjectKind, ObjectSection, ObjectSymbol};
+use warploom_abi::container::FormatError;
 use warploom_abi::unit::{SECTION, Unit};
 use warploom_diagnostics::Diagnostic;
 
@@ -91,7 +92,8 @@ impl<'a> Member<'a> {
             list.extend(symbol.name().ok());
         }
         for section in file.sections().filter(|section| section.name() == Ok(SECTION)) {
-            let units = Unit::decode_all(section.data().unwrap_or_default()).map_err(|error| {
+            let data = section.data().map_err(|_| FormatError::Damaged);
+            let units = data.and_then(Unit::decode_all).map_err(|error| {
                 Diagnostic::error(format!(
                     "cannot read the device code in `{}`: {error}",
                     path.display()
@@ -136,7 +138,11 @@ impl<'a> Member<'a> {
 }
 
 /// The objects that will be linked.
+#[derive(Default)]
 pub struct Program<'a> {
+    /// Every object that the linker sees, and whether it takes it.
+    members: Vec<Member<'a>>,
+    taken: Vec<bool>,
     pub units: Vec<Unit<'a>>,
     pub defined: HashSet<&'a str>,
     /// The host symbols that any of them refers to.
@@ -147,29 +153,33 @@ pub struct Program<'a> {
 
 impl<'a> Program<'a> {
     pub fn resolve(binaries: &'a [Binary]) -> Result<Program<'a>> {
-        let (mut members, mut taken) = (Vec::new(), Vec::new());
+        let mut program = Program::default();
+        program.add(binaries).map(|()| program)
+    }
+
+    /// Puts more files at the end of the linker's command line.
+    pub fn add(&mut self, binaries: &'a [Binary]) -> Result<()> {
+        let taken_before = self.taken.clone();
         for binary in binaries {
             for bytes in &binary.members {
-                members.push(Member::parse(bytes, &binary.path)?);
-                taken.push(!binary.on_demand);
+                self.members.push(Member::parse(bytes, &binary.path)?);
+                self.taken.push(!binary.on_demand);
             }
         }
-        take_needed(&members, &mut taken);
-        let mut program = Program {
-            units: Vec::new(),
-            defined: HashSet::new(),
-            needed: HashSet::new(),
-            imported: HashSet::new(),
-        };
-        let mut seen = HashSet::new();
-        for (member, _) in members.into_iter().zip(taken).filter(|(_, taken)| *taken) {
-            let definitions =
-                if member.is_shared_library { &mut program.imported } else { &mut program.defined };
-            definitions.extend(member.defines);
-            program.needed.extend(member.needs);
-            program.units.extend(member.units.into_iter().filter(|unit| seen.insert(unit.id)));
+        if !binaries.is_empty() && self.taken.contains(&false) {
+            take_needed(&self.members, &mut self.taken);
         }
-        Ok(program)
+        let mut seen: HashSet<_> = self.units.iter().map(|unit| unit.id).collect();
+        for (index, member) in self.members.iter().enumerate() {
+            if self.taken[index] && taken_before.get(index) != Some(&true) {
+                let definitions =
+                    if member.is_shared_library { &mut self.imported } else { &mut self.defined };
+                definitions.extend(&member.defines);
+                self.needed.extend(&member.needs);
+                self.units.extend(member.units.iter().filter(|it| seen.insert(it.id)).cloned());
+            }
+        }
+        Ok(())
     }
 
     pub fn defines(&self, symbol: &str) -> bool {

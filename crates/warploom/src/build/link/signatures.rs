@@ -195,7 +195,7 @@ fn agree(one: &Parameter, other: &Parameter) -> bool {
         (Passing::Descriptor { .. }, Passing::Value) => is_record(other),
         // An array may be read as `float4`s, or complex numbers as pairs.
         (Passing::Address, Passing::Address) if is_record(one) && !is_record(other) => true,
-        (Passing::Address, Passing::Address) if matches!((one.data, other.data), (DataType::Complex { bytes }, DataType::Real { bytes: half }) if bytes == 2 * half) => {
+        (Passing::Address, Passing::Address) if matches!((one.data, other.data), (DataType::Complex { bytes }, DataType::Real { bytes: half }) if bytes / 2 == half) => {
             true
         }
         (passing, same) => passing == same && same_data(one.data, other.data),

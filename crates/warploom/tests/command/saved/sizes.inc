@@ -1,0 +1,4 @@
+! Sizes
+      integer, parameter :: n = 4
+      integer, parameter :: start = 1 + &
+        1
