@@ -3,6 +3,7 @@
 mod batch;
 mod libdevice;
 mod saturation;
+mod shuffles;
 mod subnormals;
 mod widen;
 
@@ -68,6 +69,7 @@ pub fn compile(linked: &Linked, options: &Options, target: &Target<'_>) -> Resul
     let mut remarks = Vec::new();
     let widened = overlap_loads(&module, linked, options, &machine, &mut remarks)?;
     saturation::widen_subtractions(&module);
+    shuffles::keep_uniform_shuffles(&module);
     let ptx = machine.emit(&module, FileKind::Assembly).map_err(|error| {
         vec![
             Diagnostic::unsupported(format!("this code cannot be compiled for {cpu}"))
