@@ -12,6 +12,8 @@ program loops
   call scale(words)
   call smooth_plane(nint(sqrt(words/2d0)))
   call smooth_cube(nint((words/2d0)**(1/3d0)))
+  call add_interior(nint((words/3d0)**(1/3d0)))
+  call mirror(nint((words/2d0)**(1/4d0)))
   call total(words)
   call dot(words)
   call largest(nint(sqrt(1d0*words)))
@@ -117,6 +119,47 @@ contains
       end do
     end do
     call report('smooth-cube', all(v == 6))
+  end subroutine
+
+  subroutine add_interior(n)
+    integer :: n, i, j, k
+    real(8), allocatable, dimension(:, :, :) :: a, b, c
+    !@cuf attributes(device) :: a, b, c
+    allocate(a(0:n + 1, 0:n + 1, 0:n + 1), b(n, n, n), c(n, n, n))
+    a = 1; b = 2
+    do while (again())
+      !$omp parallel do
+      !$cuf kernel do(3)
+      do k = 1, n
+        do j = 1, n
+          do i = 1, n
+            c(i, j, k) = a(i, j, k) + b(i, j, k)
+          end do
+        end do
+      end do
+    end do
+    call report('add-interior', all(c == 3))
+  end subroutine
+
+  ! Assigns a section that no pitched transfer can describe.
+  subroutine mirror(n)
+    integer :: n
+    real(8), allocatable :: a(:, :, :, :), b(:, :, :, :)
+    !@cuf attributes(device) :: a, b
+    allocate(a(0:n + 1, 0:n + 1, 0:n + 1, n), b(n, n, n, n))
+    a = 0; a(n, :, :, :) = 1
+    do while (again())
+      call assign(b, a(n:1:-1, 1:n, n:1:-1, :))
+    end do
+    call report('section', all(b(1, :, :, :) == 1) .and. all(b(2:, :, :, :) == 0))
+  end subroutine
+
+  subroutine assign(to, from)
+    real(8) :: to(:, :, :, :), from(:, :, :, :)
+    !@cuf attributes(device) :: to, from
+    !$omp parallel workshare
+    to = from
+    !$omp end parallel workshare
   end subroutine
 
   subroutine total(n)

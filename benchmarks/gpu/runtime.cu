@@ -5,11 +5,11 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <dlfcn.h>
 #include <vector>
 #include <cuda_runtime.h>
 
 __global__ void nothing() {}
-__global__ void count(int *calls) { atomicAdd(calls, 1); }
 __global__ void add(const float *a, const float *b, float *c, int n) {
   int i = blockIdx.x * blockDim.x + threadIdx.x;
   if (i < n) c[i] = a[i] + b[i];
@@ -31,33 +31,18 @@ static void print(const char *name, double milliseconds, bool right) {
   printf("%s %.4f %s\n", name, milliseconds, right ? "ok" : "WRONG");
 }
 
-static void launches() {
-  const int n = 1000, rounds = 21;
-  int *calls, seen = 0;
-  cudaMalloc(&calls, sizeof(int));
-  cudaMemset(calls, 0, sizeof(int));
-  double time = median_milliseconds(rounds, [&] {
-    for (int i = 0; i < n; i++) count<<<1, 1>>>(calls);
-    cudaDeviceSynchronize();
+// Nearly all of a start is the driver's, and varies far more than any runtime adds to it. So the two are timed apart.
+static void start_up() {
+  bool started = false;
+  double driver = median_milliseconds(1, [&] {
+    void *library = dlopen("libcuda.so.1", RTLD_NOW), *context;
+    auto init = (int (*)(unsigned))dlsym(library, "cuInit");
+    auto retain = (int (*)(void **, int))dlsym(library, "cuDevicePrimaryCtxRetain");
+    started = init && retain && init(0) == 0 && retain(&context, 0) == 0;
   });
-  cudaMemcpy(&seen, calls, sizeof seen, cudaMemcpyDeviceToHost);
-  print("launch_x1000", time, seen == n * rounds);
-
-  time = median_milliseconds(rounds, [&] {
-    for (int i = 0; i < n; i++) { nothing<<<1, 1>>>(); cudaDeviceSynchronize(); }
-  });
-  print("launch_and_synchronize_x1000", time, true);
-
-  bool echoed = true;
-  time = median_milliseconds(rounds, [&] {
-    for (int i = 0; i < n; i++) {
-      cudaMemcpy(calls, &i, sizeof i, cudaMemcpyHostToDevice);
-      cudaMemcpy(&seen, calls, sizeof seen, cudaMemcpyDeviceToHost);
-      echoed &= seen == i;
-    }
-  });
-  print("small_round_trip_x1000", time, echoed);
-  cudaFree(calls);
+  double rest = median_milliseconds(1, [] { nothing<<<1, 1>>>(); cudaDeviceSynchronize(); });
+  print("start_up", driver + rest, started);
+  print("start_up_beyond_the_driver", rest, started);
 }
 
 static void allocations() {
@@ -112,8 +97,7 @@ static void copies(const char *up, const char *down, size_t bytes) {
 }
 
 int main() {
-  print("start_up", median_milliseconds(1, [] { nothing<<<1, 1>>>(); cudaDeviceSynchronize(); }), true);
-  launches();
+  start_up();
   allocations();
   vector_add();
   copies("pageable_to_device_128mb", "device_to_pageable_128mb", 128 << 20);

@@ -10,7 +10,7 @@ use super::race::{Contender, race};
 use crate::{Result, shell};
 
 /// How many of the kernels, from the first, make up the headline mean.
-const CORE_KERNELS: usize = 10;
+pub(super) const CORE_KERNELS: usize = 10;
 
 /// The kernels that are written in both CUDA C++ and CUDA Fortran.
 const TWINS: [&str; 3] = ["add", "sgemm", "stencil"];

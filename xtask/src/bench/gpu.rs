@@ -4,14 +4,12 @@ use std::path::Path;
 use std::process::Command;
 
 use super::Settings;
+use super::cpu::CORE_KERNELS;
 use super::race::{Contender, race};
 use crate::{Result, shell};
 
 /// Makes each problem of the CPU's benchmark large enough to fill a card.
 const SCALE: &str = "16";
-
-/// How many of the kernels, from the first, make up the headline mean.
-const CORE_KERNELS: usize = 10;
 
 struct Program {
     name: &'static str,
@@ -30,7 +28,12 @@ pub fn build(settings: &Settings, warploom: &Path) -> Result<()> {
             .arg(settings.sources.join(program.source));
         shell::run(command.arg("-o").arg(settings.programs.join(program.name)))?;
     }
-    Ok(())
+    let mut command = Command::new(warploom);
+    command.args(["build", "-O3", "-arch=sm_90", "-s", "--devices", "cuda", "-o", "pairs"]);
+    command.args(
+        ["pairs.cpp", "calls.cu", "calls.cuf"].map(|name| settings.sources.join("gpu").join(name)),
+    );
+    shell::run(command.current_dir(&settings.programs))
 }
 
 pub fn run(settings: &Settings) -> Result<()> {
@@ -44,7 +47,18 @@ pub fn run(settings: &Settings) -> Result<()> {
     kernels.print("Further kernels", others);
     let runtime = race(contenders(settings, &RUNTIME)?, settings.rounds)?;
     runtime.print(&format!("The runtime on {card}"), &runtime.tasks);
+    println!("\nBoth runtimes in one process on {card}\n\n{}", pairs(settings)?.trim_end());
     Ok(())
+}
+
+/// The table of the calls that are too short to compare between processes.
+fn pairs(settings: &Settings) -> Result<String> {
+    let library = settings.programs.join("calls-nvcc.so");
+    let mut nvcc = Command::new("nvcc");
+    nvcc.args(["-O3", "-arch=native", "-shared", "-Xcompiler", "-fPIC"]);
+    shell::run(nvcc.arg(settings.sources.join("gpu/calls.cu")).arg("-o").arg(&library))?;
+    let mut pairs = Command::new(settings.programs.join("pairs"));
+    shell::output(pairs.arg(library).env("WARPLOOM_DEVICE", "cuda"))
 }
 
 /// The name of the GPU, if there is one, and nvcc too.

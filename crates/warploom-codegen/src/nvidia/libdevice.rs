@@ -31,11 +31,13 @@ pub fn link<'c>(module: &Module<'c>, options: &Options, target: &Target<'_>) -> 
     Ok(())
 }
 
-/// The library asks how it is being compiled. LLVM would answer "approximately" where nvcc's
-/// default is IEEE division and square roots.
+/// The library and our headers ask how they are being compiled. LLVM would answer "approximately"
+/// where nvcc's default is IEEE division and square roots.
 fn answer_queries(module: &Module<'_>, options: &Options, target: &Target<'_>) {
-    for query in module.function("__nvvm_reflect").map(Value::calls).unwrap_or_default() {
+    let functions = ["__nvvm_reflect", "llvm.nvvm.reflect"].map(|name| module.function(name));
+    for query in functions.into_iter().flatten().flat_map(Value::calls) {
         let answer = match query.operand(0).base_pointer().string_contents().as_deref() {
+            Some("__WARPLOOM_NVIDIA") => 1,
             Some("__CUDA_ARCH") => i64::from(target.architecture * 10),
             Some("__CUDA_FTZ") => options.flush_subnormals.into(),
             Some("__CUDA_PREC_DIV" | "__CUDA_PREC_SQRT") => (!options.fast_math).into(),

@@ -16,15 +16,32 @@ const SEED_BYTES: usize = 16 << 10;
 const LONGEST_FILL_COPY: usize = 16 << 20;
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn warploom_copy_(to: *const Descriptor, from: *const Descriptor) {
-    // SAFETY: Fortran passed two live objects.
-    unsafe { assign(&View::of(to), &View::of(from)) }
+unsafe extern "C" fn warploom_copy_(
+    to: *const Descriptor,
+    from: *const Descriptor,
+    place: *const u8,
+    place_length: usize,
+) {
+    // SAFETY: Fortran passed two live objects, and perhaps a string.
+    unsafe { assign(&View::of(to), &View::of(from), optional_text(place, place_length)) }
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn warploom_copy_objects_(to: *const Descriptor, from: *const Descriptor) {
-    // SAFETY: Fortran passed two live objects.
-    unsafe { assign(&View::of_objects(to), &View::of_objects(from)) }
+unsafe extern "C" fn warploom_copy_objects_(
+    to: *const Descriptor,
+    from: *const Descriptor,
+    place: *const u8,
+    place_length: usize,
+) {
+    // SAFETY: Fortran passed two live objects, and perhaps a string.
+    unsafe {
+        assign(&View::of_objects(to), &View::of_objects(from), optional_text(place, place_length))
+    }
+}
+
+unsafe fn optional_text<'a>(start: *const u8, length: usize) -> Option<&'a [u8]> {
+    // SAFETY: a string that is present has this length.
+    (!start.is_null()).then(|| unsafe { slice::from_raw_parts(start, length) })
 }
 
 #[unsafe(no_mangle)]
@@ -75,11 +92,11 @@ unsafe fn assign_allocatable(to: *mut Descriptor, space: Space, from: &View, low
     // SAFETY: the old storage is freed last, since the value may lie in it.
     unsafe {
         if from.axes().is_empty() {
-            return assign(&View::of_objects(to), from);
+            return assign(&View::of_objects(to), from, None);
         }
         (*to).element_bytes = from.element_bytes;
         let old = reshape(to, space, from, lower);
-        assign(&View::of_objects(to), from);
+        assign(&View::of_objects(to), from, None);
         warploom_free(old);
     }
 }
@@ -100,13 +117,15 @@ unsafe fn reshape(array: *mut Descriptor, space: Space, mold: &View, lower: *con
     }
 }
 
-unsafe fn assign(to: &View, from: &View) {
+/// `place` is the file and line of the statement.
+unsafe fn assign(to: &View, from: &View, place: Option<&[u8]>) {
+    let place = || place.map_or(String::new(), |it| format!("{}: ", String::from_utf8_lossy(it)));
     if to.address == 0 && to.bytes() > 0 || from.address == 0 && from.bytes() > 0 {
         // A kernel has failed on the same array already, and the program may be about to say so.
         if cudaDeviceSynchronize() != cudaSuccess {
             return;
         }
-        stop("a transfer of device data names an array that is not allocated");
+        stop(place() + "a transfer of device data names an array that is not allocated");
     }
     let stream = streams::of_transfer(to.address, from.address);
     // SAFETY: both views are of live memory.
@@ -115,13 +134,16 @@ unsafe fn assign(to: &View, from: &View) {
             fill(to, from.address, stream)
         } else if to.extents().eq(from.extents()) {
             strided::copy(to, from, stream)
-        } else if to.is_contiguous() && from.is_contiguous() {
-            // Not Fortran, but nvfortran does not check it and programs have come to rely on that.
-            strided::copy_bytes(to.address, from.address, to.bytes().min(from.bytes()), stream)
+        } else if to.is_contiguous() && from.is_contiguous() && to.bytes() == from.bytes() {
+            // Not Fortran, but it has only one meaning.
+            strided::copy_bytes(to.address, from.address, to.bytes(), stream)
         } else {
             let shape = |view: &View| view.extents().collect::<Vec<_>>();
             let (to, from) = (shape(to), shape(from));
-            stop(format_args!("cannot assign an array of shape {from:?} to one of shape {to:?}"))
+            stop(format_args!(
+                "{}cannot assign an array of shape {from:?} to one of shape {to:?}",
+                place()
+            ))
         }
     });
 }

@@ -1,8 +1,14 @@
-//! Copies between arrays with strides, in as few transfers as the devices allow.
+//! Copies between arrays with strides.
+//!
+//! Long rows at regular pitches are one transfer. Any other section crosses the bus packed, and
+//! within a device a kernel moves it. Where that cannot run, it takes as few transfers as it can.
+
+mod kernel;
 
 use std::ffi::c_void;
 use std::ptr;
 
+use self::kernel::Kernel;
 use super::descriptor::{Axis, View};
 use super::heap::{Space, Temporary};
 use super::{Result, check, status};
@@ -11,6 +17,9 @@ use crate::types::*;
 
 /// Shorter rows cross the bus so slowly that packing them first is quicker.
 const SHORTEST_DIRECT_ROW: usize = 512;
+
+/// The kernel divides for each word, which on the CPU costs more than transfers beyond this many rows.
+const MOST_ROWS_ON_CPU: usize = 1024;
 
 /// No pitch is negative, so a reversal costs a transfer for each of its iterations. Beyond this
 /// many, the way through the host is quicker.
@@ -42,7 +51,7 @@ pub unsafe fn copy(to: &View, from: &View, stream: cudaStream_t) -> Result {
         let host = match (on_device(to), on_device(from)) {
             (true, true) if overlaps => return via(Space::Device),
             (false, false) if overlaps => return via(Space::Pageable),
-            (true, true) => return plan.enqueue(stream),
+            (true, true) => return plan.within_device(stream),
             (false, false) => {
                 check(cudaStreamSynchronize(stream))?;
                 plan.copy_on_host();
@@ -51,7 +60,7 @@ pub unsafe fn copy(to: &View, from: &View, stream: cudaStream_t) -> Result {
             (true, false) => from,
             (false, true) => to,
         };
-        if plan.row_bytes >= SHORTEST_DIRECT_ROW && plan.box_rank() == plan.steps.len() {
+        if plan.is_direct() {
             plan.enqueue(stream)?;
             return check(cudaStreamSynchronize(stream));
         }
@@ -93,6 +102,7 @@ struct Plan {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(C)]
 struct Step {
     count: usize,
     to: isize,
@@ -117,6 +127,11 @@ impl Plan {
             }
         }
         plan
+    }
+
+    /// Whether one transfer does it, at full speed.
+    fn is_direct(&self) -> bool {
+        self.row_bytes >= SHORTEST_DIRECT_ROW && self.box_rank() == self.steps.len()
     }
 
     /// How many of the steps one pitched transfer can take.
@@ -169,6 +184,21 @@ impl Plan {
             }
             Ok(())
         });
+    }
+
+    unsafe fn within_device(self, stream: cudaStream_t) -> Result {
+        let rows: usize = self.steps.iter().map(|step| step.count).product();
+        let prefers_transfers = match warploom_runtime::platform() {
+            Ok("cpu") => rows > MOST_ROWS_ON_CPU || self.row_bytes >= SHORTEST_DIRECT_ROW,
+            _ => self.is_direct(),
+        };
+        // SAFETY: the caller's promise.
+        unsafe {
+            match Kernel::for_copy(&self, stream).filter(|_| !prefers_transfers) {
+                Some(kernel) => kernel.launch(&self, stream),
+                None => self.enqueue(stream),
+            }
+        }
     }
 
     /// Queues the copy as pitched transfers.

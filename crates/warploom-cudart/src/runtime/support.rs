@@ -64,12 +64,18 @@ pub extern "C" fn __warploomScratch(size: usize) -> *mut c_void {
         as *mut c_void
 }
 
-/// Whether the current device is the CPU, and how many multiprocessors it has.
+/// The kind of the current device, numbered as `wf::Device::Kind`, and how many multiprocessors it has.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn __warploomDeviceShape(is_cpu: *mut c_int, multiprocessors: *mut c_int) {
-    let shape =
-        catch(|| Ok((platform()? == "cpu", current()?.device().description().multiprocessors)))
-            .unwrap_or((false, 1));
-    offer(is_cpu, shape.0.into());
+pub unsafe extern "C" fn __warploomDeviceShape(kind: *mut c_int, multiprocessors: *mut c_int) {
+    let shape = catch(|| Ok((platform()?, current()?.device().description().multiprocessors)))
+        .unwrap_or(("", 1));
+    offer(
+        kind,
+        match shape.0 {
+            "cpu" => 1,
+            "cuda" => 2,
+            _ => 0,
+        },
+    );
     offer(multiprocessors, shape.1 as c_int);
 }

@@ -25,6 +25,13 @@ const BLOCK_ON_CPU: [u32; 3] = [32, 1, 1];
 /// How many iterations of a small body a thread has in flight.
 const UNROLL: i64 = 4;
 
+/// The patch of a loop that is no stencil.
+const ONE_ROW: [i64; 2] = [1, 1];
+
+/// A patch has many loads to keep in flight. Unless `ptxas` is told that this many blocks on a
+/// multiprocessor will do, it saves registers by waiting for them one by one.
+const STENCIL_BLOCKS: i64 = 4;
+
 /// Fortran's names have at most 63 characters.
 const LONGEST_STEM: usize = 32;
 
@@ -48,6 +55,8 @@ struct Mapping {
     counter: cpp::Type,
     /// `None` for one thread, in order.
     unroll: Option<i64>,
+    /// The rows and planes of which a thread takes a point each, on an NVIDIA GPU.
+    patch: [i64; 2],
 }
 
 fn tiles() -> cpp::Expr {
@@ -116,14 +125,19 @@ impl Outline {
 
 impl Mapping {
     /// The kernel's statement that runs `body` for each iteration.
-    fn for_each(&self, body: Vec<cpp::Stmt>) -> cpp::Stmt {
+    fn for_each(&self, outline: &Outline, body: Vec<cpp::Stmt>) -> cpp::Stmt {
         let parameters =
             ["I", "J", "K"].map(|name| cpp::Variable::new(self.counter.clone(), name)).into();
         let lambda = cpp::Expr::Lambda(Box::new(cpp::Lambda { parameters, result: None, body }));
         let driver = match self.unroll {
             Some(unroll) => {
-                let numbers = [self.counts.len().min(3) as i64, unroll].map(cpp::Type::Number);
-                cpp::Type::support("for_each", [self.counter.clone()].into_iter().chain(numbers))
+                let (name, patch) = match outline.reductions {
+                    0 => ("for_each_apart", &self.patch[..]),
+                    _ => ("for_each", &[][..]),
+                };
+                let numbers = [&[self.counts.len().min(3) as i64, unroll], patch].concat();
+                let numbers = numbers.into_iter().map(cpp::Type::Number);
+                cpp::Type::support(name, [self.counter.clone()].into_iter().chain(numbers))
             }
             None => cpp::Type::support("for_each_in_order", [self.counter.clone()]),
         };
@@ -234,7 +248,11 @@ impl<'a> Writer<'a> {
         boundary
             .parameters
             .insert(0, cpp::Variable::new(cpp::Type::support("Tiling", []), "Tiles"));
-        self.define_kernel(&kernel, &[LOOP_THREADS], boundary.parameters, body);
+        let bounds: &[i64] = match mapping.patch {
+            [_, 1] => &[LOOP_THREADS],
+            _ => &[LOOP_THREADS, STENCIL_BLOCKS],
+        };
+        self.define_kernel(&kernel, bounds, boundary.parameters, body);
         let block = if mapping.unroll.is_some() { BLOCK_ON_CPU } else { [1; 3] };
         self.file.launches.push(Launch { kernel: kernel.clone(), block });
 
@@ -246,9 +264,8 @@ impl<'a> Writer<'a> {
             .iter()
             .skip(2)
             .fold(cpp::Expr::Int(1), |planes, count| planes * count.clone());
-        let unroll = mapping.unroll.unwrap_or(0);
-        let sizes =
-            [count(0), count(1), planes, cpp::Expr::Int(unroll), cpp::Expr::Int(reductions)];
+        let numbers = [mapping.unroll.unwrap_or(0), mapping.patch[0], mapping.patch[1], reductions];
+        let sizes = [count(0), count(1), planes].into_iter().chain(numbers.map(cpp::Expr::Int));
         let runner = cpp::Variable::new(cpp::Type::support("Loop", []), "Loop");
         let mut launcher = boundary.setup;
         launcher

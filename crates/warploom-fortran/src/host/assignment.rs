@@ -126,7 +126,8 @@ impl Rewriter<'_, '_> {
             return self.reallocation(name, target, value, text);
         }
         let to = self.reference_text(target);
-        self.copy(target.ty, &to, text)
+        let place = self.place(target.range);
+        self.call_support(self.copy_routine(target.ty), &[&to, text, &place])
     }
 
     /// Calls a support routine that gives the target the shape of `text`, and the value's bounds.

@@ -102,8 +102,11 @@ impl Rewriter<'_, '_> {
 
     /// `call warploom_copy(to, from)`, in the form that the type needs.
     pub(super) fn copy(&mut self, ty: Type, to: &str, from: &str) -> String {
-        let name = if has_bindings(self.program, ty) { "copy_objects" } else { "copy" };
-        self.call_support(name, &[to, from])
+        self.call_support(self.copy_routine(ty), &[to, from])
+    }
+
+    pub(super) fn copy_routine(&self, ty: Type) -> &'static str {
+        if has_bindings(self.program, ty) { "copy_objects" } else { "copy" }
     }
 
     /// A host copy of the device data `expr`, written `original`, with its bounds. If the statement

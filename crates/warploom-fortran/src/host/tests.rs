@@ -42,7 +42,8 @@ fn each_generated_statement_has_the_users_line() {
     }
     assert!(places.contains(&(2, "real :: d(:)")), "{text}");
     assert!(places.contains(&(4, "if (h(1) > 0) h = warploom_fetch(d) + 1")), "{text}");
-    assert!(places.contains(&(5, "call warploom_copy(d, h)")), "{text}");
+    let is_copy = |it: &str| it.starts_with("call warploom_copy(d, h, ") && it.contains(":5");
+    assert!(places.iter().any(|&(line, it)| line == 5 && is_copy(it)), "{text}");
 }
 
 #[test]

@@ -122,6 +122,13 @@ impl Owned {
         })
     }
 
+    /// Pinned host memory.
+    pub fn pinned(card: &Arc<Card>, size: usize) -> Result<Owned> {
+        // SAFETY: the memory is freed once, by its owner.
+        let free = |driver: &Driver, memory| unsafe { (driver.free_pinned)(memory) };
+        Owned::new(card, |driver, out| (driver.allocate_pinned)(out, size, 0), free)
+    }
+
     pub fn get(&self) -> Result<Handle> {
         let alive = self.generation == self.card.generation.load(Ordering::Acquire);
         Error::INVALID_HANDLE.unless(alive).map(|()| self.handle)

@@ -4,6 +4,7 @@
 
 mod card;
 mod driver;
+mod mailbox;
 mod module;
 mod pool;
 mod queue;

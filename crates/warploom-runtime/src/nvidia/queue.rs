@@ -67,9 +67,13 @@ impl NvidiaQueue {
 
     /// Copies through pinned buffers, after the queue's work, if that is faster. Returns whether it did.
     unsafe fn try_staged(&self, transfer: &Transfer) -> Result<bool> {
+        // SAFETY: the caller vouches for both sides.
+        if unsafe { self.staging.mailbox.try_copy(&self.card, transfer, self.handle()?) }? {
+            return Ok(true);
+        }
         let Some(crew) = self.staging.crew_for(transfer) else { return Ok(false) };
         self.synchronize()?;
-        // SAFETY: the caller vouches for both sides.
+        // SAFETY: as above.
         unsafe { crew.copy(transfer) }.map(|()| true)
     }
 

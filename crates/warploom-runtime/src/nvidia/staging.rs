@@ -9,7 +9,8 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use std::thread::JoinHandle;
 
 use super::card::{Card, Owned};
-use super::driver::{Driver, Handle, Status};
+use super::driver::{Handle, Status};
+use super::mailbox::Mailbox;
 use super::queue::create_stream;
 use crate::device::{Address, Space, Transfer};
 use crate::settings::Optimisation;
@@ -28,6 +29,8 @@ pub struct Staging {
     /// The bytes of all copies that could have been staged.
     demand: AtomicUsize,
     crew: Mutex<Option<Crew>>,
+    /// For small copies.
+    pub mailbox: Mailbox,
 }
 
 /// The caller's own porter, and threads that each have one.
@@ -63,7 +66,12 @@ impl Job {
 
 impl Staging {
     pub fn new(card: Arc<Card>) -> Staging {
-        Staging { card, demand: AtomicUsize::new(0), crew: Mutex::new(None) }
+        Staging {
+            card,
+            demand: AtomicUsize::new(0),
+            crew: Mutex::new(None),
+            mailbox: Mailbox::default(),
+        }
     }
 
     /// The crew, if it would speed `transfer` up and is free.
@@ -91,6 +99,7 @@ impl Staging {
 
     /// Ends the threads and frees the buffers.
     pub fn stop(&self) {
+        self.mailbox.clear();
         let Some(crew) = lock(&self.crew).take() else { return };
         for (orders, thread) in crew.helpers {
             drop(orders);
@@ -107,12 +116,7 @@ impl Crew {
         if threads < 2 {
             return None;
         }
-        // SAFETY: the memory is freed once, by its owner.
-        let free = |driver: &Driver, memory| unsafe { (driver.free_pinned)(memory) };
-        let allocate = |driver: &Driver, out: &mut Address| {
-            (driver.allocate_pinned)(out, threads * 2 * BUFFER_BYTES, 0)
-        };
-        let memory = Arc::new(Owned::new(card, allocate, free).ok()?);
+        let memory = Arc::new(Owned::pinned(card, threads * 2 * BUFFER_BYTES).ok()?);
         let helper = |index| {
             let (porter, (orders, inbox)) = (Porter::new(&memory, index).ok()?, channel::<Order>());
             let serve = move || {

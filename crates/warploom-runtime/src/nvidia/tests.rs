@@ -244,6 +244,30 @@ fn staged_copies_arrive_whole_or_report_the_failure() {
 }
 
 #[test]
+fn frequent_small_fetches_go_through_one_pinned_buffer() {
+    let (_turn, device) = card();
+    let queue = device.create_queue(QueueKind::Blocking, 0).unwrap();
+    let card = Side::linear(Space::Device, device.allocate(MemoryKind::Device, 4).unwrap(), 4);
+    let echo = |mut sent: u32| {
+        let mut got = [0, 7];
+        let host = |word: &mut u32| Side::linear(Space::Pageable, &raw mut *word as Address, 4);
+        for (to, from) in [(card, host(&mut sent)), (host(&mut got[0]), card)] {
+            let transfer = Transfer { to, from, extent: [4, 1, 1] };
+            // SAFETY: both sides have four bytes.
+            unsafe { queue.complete(Operation::Transfer(transfer)) }.unwrap();
+        }
+        assert_eq!(got, [sent, 7]);
+    };
+    let buffers = || state(|state| Vec::from_iter(state.blocks[1].values().map(|block| block[0])));
+    (0..100).for_each(echo);
+    assert_eq!(buffers(), []);
+    (100..=1024 + 42).for_each(echo);
+    assert_eq!(buffers(), [42]);
+    device.reset().unwrap();
+    assert_eq!(buffers(), []);
+}
+
+#[test]
 fn the_newest_cubin_that_runs_is_loaded_and_else_the_ptx() {
     let (_turn, device) = card();
     let load = |cubins: &[_], ptx| {

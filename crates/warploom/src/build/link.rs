@@ -45,7 +45,19 @@ pub(super) fn link(build: &Build<'_>, compiled: &[Compiled]) -> Result<Linked> {
     let modules = read_all(modules.map(|folder| folder.join(libraries::FORTRAN_ARCHIVE)))?;
     program.add(&modules)?;
     let options = images::options_of(build, &program.units_with_code());
-    let kernels = read_all(libraries::kernel_libraries(|name| program.lacks(name), &options)?)?;
+    // No program names this one: the runtime launches it for the routines that Fortran calls.
+    let moves_sections = !options.check
+        && !matches!(request.goal, Goal::Image)
+        && program.needs_any(&[
+            "warploom_copy_",
+            "warploom_assign_",
+            "warploom_pack_",
+            "warploom_internal_pack",
+            "warploom_fortran_copy_strided",
+        ]);
+    let is_wanted =
+        |name: &str| program.lacks(name) || name == "warploom_sections" && moves_sections;
+    let kernels = read_all(libraries::kernel_libraries(is_wanted, &options)?)?;
     program.add(&kernels)?;
 
     let mended = signatures::check(&program)?;

@@ -2,7 +2,7 @@
 #pragma once
 
 extern "C" {
-void __warploomDeviceShape(int* is_cpu, int* processors);
+void __warploomDeviceShape(int* kind, int* processors);
 void warploom_fortran_register_kernel(const void* entry, const void* kernel);
 int warploom_fortran_copy_strided(void* to, const long long* to_strides, const void* from,
                                   const long long* from_strides, const long long* extents, int rank,
@@ -15,8 +15,9 @@ namespace wf {
 int pop_configuration(dim3*, dim3*, size_t*, cudaStream_t*) __asm__("__cudaPopCallConfiguration");
 
 struct Device {
-    int is_cpu, processors;
-    Device() { __warploomDeviceShape(&is_cpu, &processors); }
+    enum Kind { other, cpu, nvidia };
+    int kind, processors;
+    Device() { __warploomDeviceShape(&kind, &processors); }
 };
 
 struct Launch {

@@ -2,8 +2,11 @@
 //
 // Iterations form rows (the innermost loop) and planes. A block takes a piece of some consecutive
 // rows of some consecutive planes, and each of its warps walks along a row, 32 iterations at a time.
-// One kernel then serves every device, and only the sizes of the pieces differ: a GPU gets many
-// small ones, and a CPU a few long ones.
+// Only the sizes of the pieces differ between devices: a GPU gets many small ones, and a CPU a few
+// long ones.
+//
+// That nest takes so many registers that an NVIDIA GPU would stay partly empty. There, unless the
+// loop reduces, the grid covers the iterations instead, and each thread does one small patch.
 #pragma once
 
 #include "numeric.h"
@@ -18,6 +21,13 @@ constexpr int loop_threads = 256;
 // The iterations along each of the three dimensions, and how many of them one piece has.
 struct Tiling {
     Index count[3], piece[3];
+    // Where a grid of patches starts. Grids are limited, so a very long loop takes several.
+    Index origin[3];
+};
+
+// How many iterations a thread takes along each dimension. Those along a row are 32 apart.
+struct Patch {
+    int size[3];
 };
 
 template <int... U, class Count, class Body>
@@ -61,6 +71,45 @@ __device__ __forceinline__ void for_each(const Tiling& tiles, Body body) {
 #pragma unroll 1
         for (Count k = start; k < stop; ++k) along_plane(k);
     }
+}
+
+template <int Unroll, int Rows, int... N, class Count, class Body>
+__device__ __forceinline__ void whole_patch(Dimensions<N...>, Count i, Count j, Count k, Body& body) {
+    (body(i + 32 * (N % Unroll), j + N / Unroll % Rows, k + N / (Unroll * Rows)), ...);
+}
+
+// The iterations of a patch stand in one basic block. So its loads are in flight together, and in a
+// stencil, neighbours share them.
+template <class Count, int Depth, int Unroll, int Rows, int Planes, class Body>
+__device__ __forceinline__ void for_patch(const Tiling& tiles, Body body) {
+    Count first[3] = {}, left[3] = {1, 1, 1};
+    auto place = [&](int d, unsigned block, unsigned offset) WF_INLINE {
+        const Count start = Count(tiles.origin[d]) + Count(block) * Count(tiles.piece[d]);
+        left[d] = Count(tiles.count[d]) - start - Count(offset);
+        first[d] = Count(start + Index(offset));
+    };
+    place(0, blockIdx.x, threadIdx.x / 32 * (32 * Unroll) + threadIdx.x % 32);
+    if constexpr (Depth > 1) place(1, blockIdx.y, threadIdx.y * Rows);
+    if constexpr (Depth > 2) place(2, blockIdx.z, threadIdx.z * Planes);
+    if ((left[0] > 32 * (Unroll - 1)) & (left[1] >= Rows) & (left[2] >= Planes)) {
+        whole_patch<Unroll, Rows>(DimensionsOf<Unroll * Rows * Planes>(), first[0], first[1], first[2], body);
+    } else if constexpr (Unroll * Rows * Planes > 1) {
+        if (left[0] <= 0 || left[1] <= 0 || left[2] <= 0) return;
+#pragma unroll 1
+        for (int n = 0; n < Unroll * Rows * Planes; ++n) {
+            const int i = 32 * (n % Unroll), j = n / Unroll % Rows, k = n / (Unroll * Rows);
+            if (i < left[0] && j < left[1] && k < left[2]) body(first[0] + i, first[1] + j, first[2] + k);
+        }
+    }
+}
+
+// For a loop that does not reduce. A patch of several rows has one iteration in each.
+template <class Count, int Depth, int Unroll, int Rows, int Planes, class Body>
+__device__ __forceinline__ void for_each_apart(const Tiling& tiles, Body body) {
+    if (WF_PRIMITIVE(__nvvm_reflect("__WARPLOOM_NVIDIA"), true))
+        for_patch<Count, Depth, (Rows > 1 ? 1 : Unroll), Rows, Planes>(tiles, body);
+    else
+        for_each<Count, Depth, Unroll>(tiles, body);
 }
 
 // For a loop that asks for one thread.
@@ -159,31 +208,69 @@ class Loop {
     Launch launch;
     Tiling tiles;
     char* scratch = nullptr;
-    bool launched = false;
+    bool launched = false, has_patches = false;
 
     static constexpr Index partial_bytes = 32;
+    static constexpr Index most_blocks[3] = {1LL << 30, 65535, 65535};
     static Index pieces(Index count, Index piece) { return (count + piece - 1) / piece; }
     static Index clamp(Index value, Index low, Index high) { return value < low ? low : value > high ? high : value; }
     Index blocks() const { return Index(launch.grid.x) * launch.grid.y * launch.grid.z; }
 
-    void divide(int unroll, bool reduces) {
-        const Device device;
+    void cover(const Device& device, Patch patch) {
+        const Index* count = tiles.count;
+        const Index wanted[3] = {count[0] < 32 ? count[0] : 32 * pieces(count[0], 32 * patch.size[0]),
+                                 pieces(count[1], patch.size[1]), pieces(count[2], patch.size[2])};
+        // A short loop gets small blocks, to reach more multiprocessors.
+        const bool is_short = wanted[0] * wanted[1] * wanted[2] < Index(loop_threads) * device.processors;
+        unsigned block[3] = {1, 1, 1}, room = is_short ? 64 : loop_threads;
+        auto grow = [&](int d, unsigned limit) {
+            while (room > 1 && block[d] < limit && block[d] < wanted[d]) block[d] *= 2, room /= 2;
+        };
+        // A block is compact, so that the rows and planes of a stencil share a cache.
+        grow(0, 64);
+        grow(2, patch.size[2] > 1 ? 2 : 1);
+        grow(1, loop_threads);
+        grow(0, loop_threads);
+        grow(2, 64);
+        launch.block = dim3(block[0], block[1], block[2]);
+        for (int d = 0; d < 3; ++d) tiles.piece[d] = block[d] * patch.size[d];
+        has_patches = true;
+    }
+
+    // Sets the grid that starts at the origin.
+    void fit_grid() {
+        unsigned grid[3];
+        for (int d = 0; d < 3; ++d)
+            grid[d] = clamp(pieces(tiles.count[d] - tiles.origin[d], tiles.piece[d]), 1, most_blocks[d]);
+        launch.grid = dim3(grid[0], grid[1], grid[2]);
+    }
+
+    // Moves the origin to the next grid, or back to the first if there is none.
+    bool advance() {
+        for (int d = 0; d < 3; ++d) {
+            if ((tiles.origin[d] += most_blocks[d] * tiles.piece[d]) < tiles.count[d]) return true;
+            tiles.origin[d] = 0;
+        }
+        return false;
+    }
+
+    void divide(const Device& device, int unroll, bool reduces) {
+        const bool is_cpu = device.kind == Device::cpu;
         const Index span = 32 * unroll, *count = tiles.count;
         Index lanes = 32, warps = 1;
         // Short rows share a warp.
         while (lanes > 1 && count[1] > 1 && lanes / 2 >= count[0]) lanes /= 2;
         // On a GPU a block is as tall as it can be, so that the rows of a stencil share a cache.
-        if (!device.is_cpu && (reduces || count[1] < loop_threads / 32))
+        if (!is_cpu && (reduces || count[1] < loop_threads / 32))
             while (lanes == 32 && warps < loop_threads / 32 && warps * span < count[0]) warps *= 2;
-        Index rows = device.is_cpu ? 32 / lanes : clamp(loop_threads / (lanes * warps), 1, 64);
+        Index rows = is_cpu ? 32 / lanes : clamp(loop_threads / (lanes * warps), 1, 64);
         while (rows / 2 >= count[1] && lanes * warps * rows > 32) rows /= 2;
         launch.block = dim3(lanes, warps, rows);
 
         // Cut the outermost dimension first, until there are enough blocks.
         Index least[3] = {warps * span, rows, 1};
-        const Index most_blocks[3] = {1LL << 30, 65535, 65535};
         Index wanted = 1LL << 40;
-        if (device.is_cpu) {
+        if (is_cpu) {
             // A small body needs many iterations to pay for a block.
             Index worthwhile = size() / (unroll > 1 ? 4096 : 32);
             wanted = clamp(worthwhile, 1, 16 * device.processors);
@@ -214,17 +301,26 @@ class Loop {
 
 public:
     // An `unroll` of 0 is for `for_each_in_order`.
-    Loop(const Chevrons& chevrons, Index i, Index j, Index k, int unroll, int reductions) : tiles{{i, j, k}, {}} {
+    Loop(const Chevrons& chevrons, Index i, Index j, Index k, int unroll, int rows, int planes, int reductions)
+        : tiles{{i, j, k}, {}, {}} {
         launch.stream = chevrons.stream;
         if (size() == 0) return;
-        if (unroll > 0) divide(unroll, reductions > 0);
+        if (unroll > 0) {
+            const Device device;
+            if (device.kind == Device::nvidia && reductions == 0) cover(device, {rows > 1 ? 1 : unroll, rows, planes});
+            else divide(device, unroll, reductions > 0);
+        }
         if (reductions > 0) scratch = static_cast<char*>(__warploomScratch(reductions * blocks() * partial_bytes));
     }
 
     Index size() const { return tiles.count[0] * tiles.count[1] * tiles.count[2]; }
 
     template <class... P> void run(void (*kernel)(Tiling, P...), Like<P>... arguments) {
-        launched = size() > 0 && launch.run(kernel, tiles, arguments...);
+        if (size() == 0) return;
+        do {
+            if (has_patches) fit_grid();
+            launched = launch.run(kernel, tiles, arguments...);
+        } while (has_patches && advance());
     }
 
     template <class Op> typename Op::Value* partials(int reduction) const {

@@ -1,6 +1,6 @@
 //! Assignments and reductions of device arrays that the host writes.
 
-use super::{Mapping, Outline, UNROLL, combiner, counters, launch_loop, position};
+use super::{Mapping, ONE_ROW, Outline, UNROLL, combiner, counters, launch_loop, position};
 use crate::device::aliasing::{self, for_each_subscript, is_same};
 use crate::device::array::{Shape, is_elemental, operands};
 use crate::device::cpp::{self, Binary};
@@ -58,7 +58,7 @@ impl<'a> Writer<'a> {
                 }
                 Ok(())
             })?;
-            w.emit(mapping.for_each(iteration));
+            w.emit(mapping.for_each(&outline, iteration));
             Ok(())
         })?;
         let mapping = mapping.ok_or_else(|| self.unsupported("this assignment"))?;
@@ -106,7 +106,7 @@ impl<'a> Writer<'a> {
                 true => w.search_iteration(&mut outline, mapping, call, &reduced, result)?,
                 false => w.reduction_iteration(&mut outline, mapping, call, &reduced, result)?,
             };
-            w.emit(mapping.for_each(iteration));
+            w.emit(mapping.for_each(&outline, iteration));
             Ok(())
         })?;
         let mapping = mapping.ok_or_else(|| self.unsupported("this reduction"))?;
@@ -238,6 +238,7 @@ impl<'a> Writer<'a> {
             counts: elements.shape.extents,
             counter: cpp::Type::index(),
             unroll: Some(UNROLL),
+            patch: ONE_ROW,
         })
     }
 

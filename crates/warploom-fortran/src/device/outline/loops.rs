@@ -5,7 +5,7 @@
 
 use super::mentions::{Body, Datum, Residence};
 use super::scalars::{self, Usage};
-use super::{Mapping, Outline, UNROLL, combiner, counters, launch_loop, position};
+use super::{Mapping, ONE_ROW, Outline, UNROLL, combiner, counters, launch_loop, position};
 use crate::device::array::Shape;
 use crate::device::stmt::Flow;
 use crate::device::writer::{Binding, Writer};
@@ -14,6 +14,15 @@ use crate::model::*;
 
 /// A body that names arrays more often than this has enough loads in flight without unrolling.
 const SMALL_BODY: usize = 6;
+
+/// By the number of loops. Measured on an H200; a larger patch no longer fits in the registers.
+const STENCIL_PATCHES: [[i64; 2]; 3] = [ONE_ROW, [4, 1], [3, 3]];
+
+/// A stencil reads some array at least this often.
+const FEWEST_NEIGHBOURS: usize = 3;
+
+/// A patch repeats the body, which would take too long to compile beyond this many operations.
+const LARGEST_STENCIL: usize = 400;
 
 /// A loop that is mapped to threads, as the kernel sees it.
 struct Axis {
@@ -59,6 +68,7 @@ impl<'a> Writer<'a> {
                 cpp::Type::named("int")
             },
             unroll: (!is_serial).then_some(if is_small { UNROLL } else { 1 }),
+            patch: ONE_ROW,
         };
         let code = self.scope(None, None, |w| {
             let mut axes = Vec::new();
@@ -100,7 +110,10 @@ impl<'a> Writer<'a> {
                 w.emit_all(privates);
                 w.statements(&block.body)
             })?;
-            w.emit(mapping.for_each(iteration));
+            if !is_serial && outline.reductions == 0 && w.is_stencil(&block.body, &body, &data) {
+                mapping.patch = STENCIL_PATCHES.get(axes.len() - 1).copied().unwrap_or(ONE_ROW);
+            }
+            w.emit(mapping.for_each(&outline, iteration));
             Ok(())
         })?;
         Ok(self.define_outlined(scope, outline, &mapping, code, &[Vec::new()]))
@@ -195,6 +208,28 @@ impl<'a> Writer<'a> {
             self.bindings.insert(axis.variable, Binding::direct(index));
         }
         Ok(())
+    }
+
+    /// Whether neighbouring iterations read the same elements, and nothing keeps the loads of one
+    /// from going ahead of the stores of another.
+    fn is_stencil(&self, statements: &[Stmt], body: &Body, data: &[Datum]) -> bool {
+        let mut operations = 0;
+        for stmt in statements {
+            stmt.for_each_expr(&mut |expr| expr.walk(&mut |_| operations += 1));
+        }
+        let is_straight = !body.loops
+            && !body.calls
+            && statements.iter().all(|stmt| matches!(stmt.kind, StmtKind::Assignment { .. }));
+        let is_result = |array: &&Datum| {
+            array.mentions.iter().all(|(_, mention)| mention.definition.is_some())
+                && self.is_restricted(array, data, false)
+        };
+        let (written, read): (Vec<_>, Vec<_>) =
+            data.iter().filter(|datum| datum.expr().rank > 0).partition(|it| it.is_written());
+        is_straight
+            && operations <= LARGEST_STENCIL
+            && written.iter().all(is_result)
+            && read.iter().any(|array| array.mentions.len() >= FEWEST_NEIGHBOURS)
     }
 
     /// Whether nothing else in the loop can reach what is written of an array.
