@@ -62,6 +62,11 @@ const TIDY: &str = "function(sroa,early-cse,simplifycfg),globaldce";
 const TIDY_FOR_CHECKER: &str =
     "function(sroa,instsimplify,simplifycfg<no-speculate-blocks>),globaldce";
 
+/// For tests: vectorise as ever, but hardly optimise the result, which takes most of the time.
+const HASTY: &str = "WARPLOOM_TEST_HASTY";
+
+const TIDY_IN_HASTE: &str = "always-inline,function(sroa),globaldce";
+
 /// Compiles for one instruction set. `library` holds the bitcode of each file in `sdk/cpu`.
 pub fn compile(
     linked: &Linked,
@@ -70,10 +75,12 @@ pub fn compile(
     library: &[Vec<u8>],
 ) -> Result<Output> {
     let optimize = !options.unoptimized && (options.check || !target.unoptimized);
-    let machine = Machine::new(target.processor.as_deref(), optimize)?;
+    let hasty = std::env::var_os(HASTY).is_some();
+    let machine = Machine::new(target.processor.as_deref(), optimize && !hasty)?;
     let context = Context::new();
     let module = linked.module(&context)?;
-    let build = Build { writer: &Writer::new(&module)?, machine: &machine, options, optimize };
+    let build =
+        Build { writer: &Writer::new(&module)?, machine: &machine, options, optimize, hasty };
     let candidates = build.lower(linked, library)?;
     let veto = match () {
         () if options.check => Some("the checker follows each thread"),
@@ -89,6 +96,7 @@ struct Build<'a, 'c> {
     machine: &'a Machine,
     options: &'a Options,
     optimize: bool,
+    hasty: bool,
 }
 
 impl<'c> Build<'_, 'c> {
@@ -177,8 +185,8 @@ impl<'c> Build<'_, 'c> {
             module.strip_debug_info();
         }
         module.verify().map_err(internal)?;
-        self.run("default<O3>", INLINE)?;
-        simd::finish(module, &machine.llvm, &machine.feature_string)?;
+        self.run(if self.hasty { TIDY_IN_HASTE } else { "default<O3>" }, INLINE)?;
+        simd::finish(module, &machine.llvm, &machine.feature_string, !self.hasty)?;
         variables::make_writable(module);
         machine.llvm.emit(module, FileKind::Object).map_err(internal)
     }

@@ -25,12 +25,6 @@ const MOST_SHAPES: usize = 2;
 /// Nor do they in a kernel of more instructions than this, which has little overhead to save.
 const LONGEST_SPECIALIZED: usize = 1500;
 
-/// The vector code is in its final shape; what is left is to tidy the scalar work around it.
-const OPTIMIZE: &str = "sroa,sccp,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg,jump-threading,\
-    correlated-propagation,simplifycfg,loop-mssa(loop-instsimplify,loop-simplifycfg,licm<allowspeculation>),\
-    instcombine<no-verify-fixpoint>,loop(indvars,loop-deletion,loop-unroll-full),sroa,gvn,dse,\
-    instcombine<no-verify-fixpoint>,loop-mssa(licm<allowspeculation>),adce,simplifycfg,sink";
-
 /// Something to tell the user about a place in a kernel.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Note {
@@ -96,7 +90,12 @@ pub fn compile<'c>(
 }
 
 /// Optimises all that [`compile`] added. No pass may run between this and code generation.
-pub fn finish(module: &Module<'_>, machine: &TargetMachine, features: &str) -> Result<()> {
+pub fn finish(
+    module: &Module<'_>,
+    machine: &TargetMachine,
+    features: &str,
+    optimize: bool,
+) -> Result<()> {
     let (context, target) = (module.context(), target(features));
     let bits = target.vector_bits.to_string();
     // LLVM would turn a gather into a branch and a load for each lane, unless told that it is fast.
@@ -114,10 +113,7 @@ pub fn finish(module: &Module<'_>, machine: &TargetMachine, features: &str) -> R
         for (key, value) in attributes {
             function.add_attribute(AttributePlace::Function, context.string_attribute(key, value));
         }
-        function.run_function_passes(OPTIMIZE, machine).map_err(internal)?;
-        if target.vector_bits < 512 {
-            vectorize::widen_masks(context, function, target.vector_bits);
-        }
+        vectorize::finish(module, function, &target, machine, optimize).map_err(internal)?;
     }
     Ok(())
 }

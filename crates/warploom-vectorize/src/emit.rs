@@ -18,6 +18,7 @@ mod memory;
 mod serial;
 mod speculate;
 mod storage;
+mod table;
 
 use rustc_hash::FxHashMap;
 use warploom_llvm::{Block, Builder, Context, IntPredicate, Module, Opcode, Type, Value};
@@ -27,6 +28,7 @@ use self::groups::{Group, Station};
 use self::lanes::Lanes;
 use self::launch::Launch;
 use self::storage::Storage;
+use self::table::Table;
 use crate::graph::NodeId;
 use crate::operation::is_pure_call;
 use crate::{Builtin, Note, Plan, Vectorized};
@@ -51,6 +53,8 @@ struct Emitter<'a, 'c> {
     launch: Launch<'c>,
     stations: FxHashMap<NodeId, Station<'c>>,
     storage: Storage<'c>,
+    /// One for each of the plan's kinds of deferred update.
+    tables: Vec<Table<'a, 'c>>,
     /// The group that the current segment is running.
     group: Option<Group<'c>>,
     labels: Vec<Labels<'c>>,
@@ -82,6 +86,7 @@ pub(crate) fn emit<'c>(module: &Module<'c>, plan: &Plan<'c>) -> Vectorized<'c> {
         launch: Launch::new(function, plan, &prologue),
         stations: FxHashMap::default(),
         storage: Storage::new(&prologue),
+        tables: Vec::new(),
         prologue,
         group: None,
         labels: vec![Labels::default(); nodes],
@@ -100,8 +105,11 @@ impl<'c> Emitter<'_, 'c> {
         let mut rest = &self.plan.graph.nodes[id].body[..];
         let mut written = Vec::new();
         while let [instruction, after @ ..] = rest {
-            if !written.contains(instruction) && !self.interleaved(rest, &mut written) {
-                self.instruction(*instruction);
+            if !written.contains(instruction) {
+                self.settle_updates_for(*instruction);
+                if !self.interleaved(rest, &mut written) {
+                    self.instruction(*instruction);
+                }
             }
             rest = after;
         }

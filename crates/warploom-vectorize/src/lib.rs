@@ -7,7 +7,10 @@
 pub mod analysis;
 pub mod builtin;
 mod cost;
+mod deferral;
 mod emit;
+mod finish;
+mod fusion;
 pub mod graph;
 mod layout;
 mod legality;
@@ -23,10 +26,11 @@ use warploom_llvm::{DebugLocation, Module, TargetMachine, Value};
 
 use crate::analysis::{Analysis, Group, needs_exact_widening};
 pub use crate::builtin::{Axis, Builtin};
+use crate::deferral::Deferrals;
+pub use crate::finish::finish;
 use crate::graph::Graph;
 use crate::layout::Layout;
 pub use crate::layout::{Blocks, is_multidimensional, needs_warps};
-pub use crate::masks::widen_masks;
 use crate::segment::Segments;
 pub use crate::shape::Shape;
 
@@ -59,7 +63,7 @@ impl<'c> Note<'c> {
     }
 }
 
-/// A kernel in vector form, not yet optimised.
+/// A kernel in vector form, which [`finish`] optimises.
 pub struct Vectorized<'c> {
     /// `i1 (ptr arguments, ptr shared, ptr scratch, i32 grid x, y, z, i32 block x, y, z, i32 dynamic
     /// shared bytes, i64 first, i64 end)`. It runs the blocks `first..end`, numbered with x varying
@@ -112,7 +116,7 @@ struct Plan<'c> {
     /// Across all the threads of a block.
     block: Analysis<'c>,
     segments: Segments,
-
+    deferrals: Deferrals<'c>,
     /// Whether the code takes only launches with fewer than 2^31 threads along x.
     small_grid: bool,
     /// Blocks that share nothing may run up to this many at once, side by side along x, as if they
@@ -204,6 +208,7 @@ impl<'c> Plan<'c> {
             () => None,
         };
         Ok(Plan {
+            deferrals: Deferrals::new(&graph, &group),
             thread,
             target: *target,
             graph,

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use warploom_llvm::{Builder, Context, IntPredicate, Opcode, Type, Value};
 
 /// Rewrites the logic on masks in `function` to work on lanes as wide as its data.
-pub fn widen_masks<'c>(context: &'c Context, function: Value<'c>, vector_bits: u32) {
+pub(crate) fn widen_masks<'c>(context: &'c Context, function: Value<'c>, vector_bits: u32) {
     let masks: Vec<_> =
         function.instructions().into_iter().filter(|value| is_mask(value.ty())).collect();
     let mut widener = Widener {

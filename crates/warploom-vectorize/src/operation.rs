@@ -1,6 +1,6 @@
 //! What kind of thing an instruction does, and addresses as sums.
 
-use warploom_llvm::{AttributePlace, DataLayout, Opcode, Type, Value};
+use warploom_llvm::{AtomicOp, AttributePlace, DataLayout, Opcode, Type, Value};
 
 use crate::Builtin;
 
@@ -151,8 +151,30 @@ pub(crate) fn accessed_type(access: Value<'_>) -> Type<'_> {
     }
 }
 
+/// The operand that changes nothing, for updates that may be combined in any order.
+pub(crate) fn atomic_identity(op: AtomicOp, ty: Type<'_>) -> Option<Value<'_>> {
+    use AtomicOp::*;
+    let sign = || ty.int_bits().filter(|&bits| bits <= 64).map(|bits| i64::MIN >> (64 - bits));
+    match op {
+        LLVMAtomicRMWBinOpAdd
+        | LLVMAtomicRMWBinOpOr
+        | LLVMAtomicRMWBinOpXor
+        | LLVMAtomicRMWBinOpUMax => Some(ty.zero()),
+        LLVMAtomicRMWBinOpAnd | LLVMAtomicRMWBinOpUMin => Some(ty.all_ones()),
+        LLVMAtomicRMWBinOpMax => sign().map(|lowest| ty.const_int(lowest)),
+        LLVMAtomicRMWBinOpMin => sign().map(|lowest| ty.const_int(!lowest)),
+        LLVMAtomicRMWBinOpFAdd if ty.float_bits().is_some() => Some(ty.const_float(-0.0)),
+        _ => None,
+    }
+}
+
 pub(crate) fn is_in_shared_memory(address: Value) -> bool {
     Builtin::of(address.base_pointer()) == Some(Builtin::Shared)
+}
+
+/// The offset of the shared variable that an address is in.
+pub(crate) fn shared_variable(address: Value) -> Option<u64> {
+    is_in_shared_memory(address).then(|| address.base_pointer().operand(0).as_unsigned())?
 }
 
 /// A pointer as `base + offset + the sum of index * scale`, in bytes. Indices are signed.

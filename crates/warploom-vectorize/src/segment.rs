@@ -6,6 +6,7 @@
 use warploom_llvm::{DataLayout, Opcode, Value};
 
 use crate::analysis::Analysis;
+use crate::fusion::{Order, order_without_barrier};
 use crate::graph::{Graph, NodeId};
 use crate::layout::Layout;
 use crate::operation::{accessed_type, is_in_shared_memory, touches_memory};
@@ -14,6 +15,8 @@ use crate::{Axis, Builtin};
 pub(crate) struct Segments {
     /// The entry of each node's segment.
     entries: Vec<NodeId>,
+    /// By a segment's entry.
+    orders: Vec<Order>,
 }
 
 impl Segments {
@@ -44,23 +47,27 @@ impl Segments {
             starts[id] |= predecessors.any(|from| follows_barrier(from) || leaves_block_loop(from));
         }
         let mut segments = Segments::starting_at(graph, &mut starts);
-        // A barrier orders only memory, so code after it that touches none need not wait.
+        let is_one_row = groups.blocks.shape().is_some_and(|[_, y, z]| y * z == 1);
         for id in graph.ids() {
             let [from] = graph.nodes[id].predecessors[..] else { continue };
-            let after_plain_barrier =
-                graph.nodes[from].barrier().and_then(Builtin::of) == Some(Builtin::Barrier);
-            if after_plain_barrier && !graph.bodies(segments.nodes(id)).any(touches_memory) {
-                segments
-                    .entries
-                    .iter_mut()
-                    .filter(|entry| **entry == id)
-                    .for_each(|entry| *entry = usize::MAX);
-                let earlier = segments.entries[from];
-                segments
-                    .entries
-                    .iter_mut()
-                    .filter(|entry| **entry == usize::MAX)
-                    .for_each(|entry| *entry = earlier);
+            if graph.nodes[from].barrier().and_then(Builtin::of) != Some(Builtin::Barrier) {
+                continue;
+            }
+            let earlier = segments.entries[from];
+            let [before, after] = [earlier, id].map(|entry| segments.nodes(entry));
+            let is_straight = is_one_row && before.iter().copied().eq(earlier..id);
+            let [before, after] =
+                [before, after].map(|nodes| graph.bodies(nodes).collect::<Vec<_>>());
+            // A barrier orders only memory, so code after it that touches none need not wait.
+            let order = match after.iter().copied().any(touches_memory) {
+                true if is_straight => order_without_barrier(&before, &after, layout),
+                true => None,
+                false => Some(Order::Any),
+            };
+            if let Some(order) = order.and_then(|order| order.and(segments.orders[earlier])) {
+                segments.orders[earlier] = order;
+                let members = segments.entries.iter_mut().filter(|entry| **entry == id);
+                members.for_each(|entry| *entry = earlier);
             }
         }
         segments
@@ -75,12 +82,17 @@ impl Segments {
                 sources.next().filter(|&first| !starts[id] && sources.all(|other| other == first));
             entries.push(first.unwrap_or(id));
         }
-        Segments { entries }
+        Segments { orders: vec![Order::Any; entries.len()], entries }
     }
 
     /// The entry of the segment that holds a node.
     pub fn entry(&self, id: NodeId) -> NodeId {
         self.entries[id]
+    }
+
+    /// Whether a segment's groups must run from the last to the first.
+    pub fn runs_backwards(&self, entry: NodeId) -> bool {
+        self.orders[entry] == Order::Falling
     }
 
     pub fn is_entry(&self, id: NodeId) -> bool {

@@ -106,30 +106,43 @@ fn for_each_thread<'c>(writer: &Writer<'_, 'c>, parameters: &[Value<'c>], run: i
     };
     let set = |offset: usize, position: [Value<'c>; 3]| {
         for (axis, value) in position.into_iter().enumerate() {
-            writer.store(writer.to_i32(value), writer.field(state, offset + 4 * axis));
+            writer.store(value, writer.field(state, offset + 4 * axis));
         }
     };
-    let [columns, rows, _] = extent(offset_of!(Frame, grid_dim)).map(|size| writer.to_i64(size));
+    let [columns, rows, layers] = extent(offset_of!(Frame, grid_dim));
     let [width, height, depth] = extent(offset_of!(Frame, block_dim));
-    let zero = writer.i32(0);
-    count(writer, first, end, |block| {
-        let row = writer.udiv(block, columns);
-        let position =
-            [writer.urem(block, columns), writer.urem(row, rows), writer.udiv(row, rows)];
-        set(offset_of!(Thread, block_idx), position);
-        count(writer, zero, depth, |z| {
-            count(writer, zero, height, |y| {
-                let row_start = writer.mul(writer.add(writer.mul(z, height), y), width);
-                count(writer, zero, width, |x| {
-                    set(offset_of!(Thread, thread_idx), [x, y, z]);
-                    writer.store(
-                        writer.add(row_start, x),
-                        writer.field(state, offset_of!(Thread, rank)),
-                    );
-                    run(state);
-                });
-            });
+    let (zero, line) = (writer.i32(0), writer.udiv(first, writer.to_i64(columns)));
+    let start = [
+        zero,
+        zero,
+        writer.urem(first, writer.to_i64(columns)),
+        writer.urem(line, writer.to_i64(rows)),
+        writer.udiv(line, writer.to_i64(rows)),
+    ];
+    // One loop over the rows of all blocks is quicker than a nest, both to compile and where rows are short.
+    let counters = start.map(|first| {
+        let counter = writer.alloca(context.i32());
+        writer.store(writer.to_i32(first), counter);
+        counter
+    });
+    let all_rows = writer.mul(writer.sub(end, first), writer.to_i64(writer.mul(height, depth)));
+    count(writer, writer.i64(0), all_rows, |_| {
+        let position = counters.map(|counter| writer.load(context.i32(), counter));
+        let [y, z, block @ ..] = position;
+        set(offset_of!(Thread, block_idx), block);
+        let row_start = writer.mul(writer.add(writer.mul(z, height), y), width);
+        count(writer, zero, width, |x| {
+            set(offset_of!(Thread, thread_idx), [x, y, z]);
+            writer.store(writer.add(row_start, x), writer.field(state, offset_of!(Thread, rank)));
+            run(state);
         });
+        let mut carry = writer.i32(1);
+        for (index, limit) in [height, depth, columns, rows, layers].into_iter().enumerate() {
+            let next = writer.add(position[index], carry);
+            let wraps = writer.equal(next, limit);
+            writer.store(writer.select(wraps, zero, next), counters[index]);
+            carry = writer.to_i32(wraps);
+        }
     });
 }
 

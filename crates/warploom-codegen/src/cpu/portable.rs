@@ -23,8 +23,8 @@ pub fn lower<'c>(
     library: &[Vec<u8>],
 ) -> Result<Vec<Thread<'c>>> {
     let machine = Machine::new(None, true)?;
-    let candidates =
-        Build { writer, machine: &machine, options, optimize: true }.lower(linked, library)?;
+    let candidates = Build { writer, machine: &machine, options, optimize: true, hasty: false }
+        .lower(linked, library)?;
     Ok(candidates
         .iter()
         .map(|it| Thread { function: it.thread, static_shared_bytes: it.static_shared_bytes })

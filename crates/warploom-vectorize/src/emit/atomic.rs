@@ -1,13 +1,16 @@
 //! Atomic updates. One processor runs a whole block, so those on shared memory need no lock, and
-//! those of a group on one address become a single one.
+//! those of a group on one address become a single one. Some [wait](crate::deferral) for others.
 
-use warploom_llvm::{AtomicOp, IntPredicate, Opcode, Type, Value};
+use warploom_llvm::{AtomicOp, Builder, IntPredicate, Opcode, Value};
 
 use super::Emitter;
+use super::interleave::LONGEST_STRIDE;
 use super::lanes::Lanes;
-use crate::operation::{is_in_shared_memory, touches_memory};
+use super::table::{Table, when};
+use crate::deferral::{Kind, Place};
+use crate::operation::{accessed_type, atomic_identity, is_in_shared_memory};
 
-/// The updates of one address by all the blocks that one call runs, which no thread can watch.
+/// The updates of one address by all the blocks that one call runs.
 #[derive(Clone, Copy)]
 pub(super) struct Deferred<'c> {
     original: Value<'c>,
@@ -20,21 +23,19 @@ impl<'c> Emitter<'_, 'c> {
     pub(super) fn atomic_update(&mut self, update: Value<'c>) -> Option<Lanes<'c>> {
         let op = update.atomic_op().expect("this is an atomic update");
         let (pointer, ty) = (update.operand(0), update.ty());
-        let one_place = self.get(pointer).as_uniform().zip(identity(op, ty));
+        let one_place = self.get(pointer).as_uniform().zip(atomic_identity(op, ty));
         if let Some((place, identity)) = one_place {
             let operands = self.get_vector(update.operand(1));
             let operands = self.active_or(operands, self.builder.splat(identity, self.width));
             if !update.is_used() {
                 let total = self.reduce(op, operands);
-                match self.deferred(update, identity) {
-                    Some(deferred) => {
-                        self.builder.store(place, deferred.address);
-                        self.builder.store(
-                            self.combine(op, self.read(deferred.total), total),
-                            deferred.total,
-                        );
-                    }
-                    None => _ = self.update_once(update, &[place, total]),
+                if self.plan.deferrals.place(update) == Some(Place::Variable) {
+                    let deferred = self.deferred(update, identity);
+                    self.builder.store(place, deferred.address);
+                    let sum = combine(&self.builder, op, self.read(deferred.total), total);
+                    self.builder.store(sum, deferred.total);
+                } else {
+                    self.update_once(update, &[place, total]);
                 }
                 return None;
             }
@@ -56,32 +57,22 @@ impl<'c> Emitter<'_, 'c> {
         })
     }
 
+    /// Gives the old value, if that is used.
     fn update_once(&self, update: Value<'c>, inputs: &[Value<'c>]) -> Value<'c> {
-        let op = update.atomic_op().expect("this is an atomic update");
-        if !is_in_shared_memory(update.operand(0)) || identity(op, update.ty()).is_none() {
+        let (op, ty) = (update.atomic_op().expect("this is an atomic update"), update.ty());
+        if self.plan.deferrals.place(update) == Some(Place::Table) {
+            let mut kinds = self.plan.deferrals.tables.iter().map(|table| Some(table.0));
+            let own =
+                kinds.position(|kind| kind == Kind::of(update)).expect("its kind has a table");
+            self.tables[own].update(&self.builder, inputs[0], inputs[1]);
+            return ty.poison();
+        }
+        if !is_in_shared_memory(update.operand(0)) || atomic_identity(op, ty).is_none() {
             return self.copy(update, inputs);
         }
-        let old = self.builder.load(update.ty(), inputs[0]);
-        self.builder.store(self.combine(op, old, inputs[1]), inputs[0]);
+        let old = self.builder.load(ty, inputs[0]);
+        self.builder.store(combine(&self.builder, op, old, inputs[1]), inputs[0]);
         old
-    }
-
-    /// An operation that has an [`identity`], on scalars or vectors.
-    fn combine(&self, op: AtomicOp, left: Value<'c>, right: Value<'c>) -> Value<'c> {
-        use AtomicOp::*;
-        let builder = &self.builder;
-        let choose = |predicate| builder.select(builder.icmp(predicate, left, right), left, right);
-        match op {
-            LLVMAtomicRMWBinOpAdd => builder.add(left, right),
-            LLVMAtomicRMWBinOpAnd => builder.and(left, right),
-            LLVMAtomicRMWBinOpOr => builder.or(left, right),
-            LLVMAtomicRMWBinOpXor => builder.xor(left, right),
-            LLVMAtomicRMWBinOpMax => choose(IntPredicate::LLVMIntSGT),
-            LLVMAtomicRMWBinOpMin => choose(IntPredicate::LLVMIntSLT),
-            LLVMAtomicRMWBinOpUMax => choose(IntPredicate::LLVMIntUGT),
-            LLVMAtomicRMWBinOpUMin => choose(IntPredicate::LLVMIntULT),
-            _ => builder.binary(Opcode::LLVMFAdd, left, right),
-        }
     }
 
     /// Combines the active lanes. The others must hold the identity.
@@ -90,7 +81,8 @@ impl<'c> Emitter<'_, 'c> {
             return self.builder.extract_lane(vector, self.int(lane));
         }
         for half in (0..self.width.ilog2()).rev().map(|step| 1 << step) {
-            vector = self.combine(op, self.part(vector, half, 0), self.part(vector, half, 1));
+            let (low, high) = (self.part(vector, half, 0), self.part(vector, half, 1));
+            vector = combine(&self.builder, op, low, high);
         }
         self.builder.extract_lane(vector, self.int(0))
     }
@@ -104,37 +96,9 @@ impl<'c> Emitter<'_, 'c> {
         })
     }
 
-    /// Processors that update one word in every block spend their time passing its cache line about.
-    /// The update can wait if its address is fixed for the launch and nothing in the kernel could notice.
-    fn deferred(&mut self, update: Value<'c>, identity: Value<'c>) -> Option<Deferred<'c>> {
-        if let Some(known) =
-            self.storage.deferred.iter().find(|deferred| deferred.original == update)
-        {
-            return Some(*known);
-        }
-        let graph = &self.plan.graph;
-        let home = graph.home(update)?;
-        let is_sibling = |other: Value<'c>| {
-            other.atomic_op() == update.atomic_op() && other.ty() == update.ty() && !other.is_used()
-        };
-        let is_harmless = |other: Value<'c>| {
-            let is_private = |place: Value<'c>| {
-                let base = place.base_pointer();
-                is_in_shared_memory(place) || base.is_argument() || base.is(Opcode::LLVMAlloca)
-            };
-            !touches_memory(other)
-                || is_sibling(other)
-                || other.accessed_address().is_some_and(is_private)
-        };
-        let reached = graph.downstream(graph.loops_around(home).last().unwrap_or(home));
-        let in_loop = graph.nodes[home].header.is_some();
-        let mut later = graph
-            .bodies(graph.ids().filter(|&id| reached[id]))
-            .skip_while(|&other| !in_loop && other != update);
-        let may_watch =
-            |other: Value<'c>| (other.is_atomic() || other.is_volatile()) && !is_harmless(other);
-        let is_unseen = later.all(is_harmless) && !graph.bodies(graph.ids()).any(may_watch);
-        (is_unseen && is_fixed(update.operand(0))).then(|| {
+    fn deferred(&mut self, update: Value<'c>, identity: Value<'c>) -> Deferred<'c> {
+        let known = self.storage.deferred.iter().find(|deferred| deferred.original == update);
+        known.copied().unwrap_or_else(|| {
             let deferred = Deferred {
                 original: update,
                 address: self.variable(self.context.ptr().zero()),
@@ -145,46 +109,71 @@ impl<'c> Emitter<'_, 'c> {
         })
     }
 
+    pub(super) fn open_tables(&mut self) {
+        let kinds = self.plan.deferrals.tables.iter().map(|table| table.0);
+        let open = |kind| Table::new(self.module, kind, &self.prologue, &self.builder);
+        self.tables = kinds.map(open).collect();
+    }
+
+    /// Before an access, makes the waiting updates that it could notice.
+    pub(super) fn settle_updates_for(&mut self, access: Value<'c>) {
+        for (index, (_, witnesses)) in self.plan.deferrals.tables.iter().enumerate() {
+            let Some(pointer) = access.accessed_address().filter(|_| witnesses.contains(&access))
+            else {
+                continue;
+            };
+            let (address, table) = (self.get(pointer), self.tables[index]);
+            let (builder, long) = (&self.builder, self.context.i64());
+            // The other fields of a structure may be accessed along with this one.
+            let reach = LONGEST_STRIDE * self.module.layout().size_of(accessed_type(access)) as i64;
+            let is_near = |place: Value<'c>, span: i64| {
+                let ty = place.ty().lanes().map_or(long, |lanes| long.vector(lanes));
+                let place = builder.freeze(builder.cast(Opcode::LLVMPtrToInt, place, ty));
+                let ends = [span.min(0).wrapping_sub(reach), span.max(0).wrapping_add(reach)];
+                let [first, last] = ends.map(|end| builder.add(place, ty.const_int(end)));
+                table.may_hold(builder, first, last)
+            };
+            let is_dense = address.shape.stride.unsigned_abs() <= reach.unsigned_abs();
+            let runs = address.bases.iter().filter(|_| is_dense);
+            let near = runs
+                .map(|&base| is_near(base, address.shape.span()))
+                .reduce(|any, next| builder.or(any, next))
+                .unwrap_or_else(|| self.any(self.active_where(is_near(self.vector(&address), 0))));
+            when(builder, near, || table.flush(builder));
+        }
+    }
+
     pub(super) fn flush_deferred_updates(&mut self) {
+        self.tables.iter().for_each(|table| table.flush(&self.builder));
         for deferred in std::mem::take(&mut self.storage.deferred) {
-            let (address, untouched) = (self.read(deferred.address), self.label(""));
-            self.leave_if(
-                self.builder.icmp(IntPredicate::LLVMIntEQ, address, address.ty().zero()),
-                untouched,
-            );
-            self.copy(deferred.original, &[address, self.read(deferred.total)]);
-            self.builder.jump(untouched);
-            self.builder.position_at_end(untouched);
+            let address = self.read(deferred.address);
+            let is_touched =
+                self.builder.icmp(IntPredicate::LLVMIntNE, address, address.ty().zero());
+            when(&self.builder, is_touched, || {
+                self.copy(deferred.original, &[address, self.read(deferred.total)]);
+            });
         }
     }
 }
 
-/// The operand that changes nothing, for updates that may be combined in any order.
-fn identity(op: AtomicOp, ty: Type<'_>) -> Option<Value<'_>> {
+/// An operation that has an identity, on scalars or vectors.
+pub(super) fn combine<'c>(
+    builder: &Builder<'c>,
+    op: AtomicOp,
+    left: Value<'c>,
+    right: Value<'c>,
+) -> Value<'c> {
     use AtomicOp::*;
-    let sign = || ty.int_bits().filter(|&bits| bits <= 64).map(|bits| i64::MIN >> (64 - bits));
+    let choose = |predicate| builder.select(builder.icmp(predicate, left, right), left, right);
     match op {
-        LLVMAtomicRMWBinOpAdd
-        | LLVMAtomicRMWBinOpOr
-        | LLVMAtomicRMWBinOpXor
-        | LLVMAtomicRMWBinOpUMax => Some(ty.zero()),
-        LLVMAtomicRMWBinOpAnd | LLVMAtomicRMWBinOpUMin => Some(ty.all_ones()),
-        LLVMAtomicRMWBinOpMax => sign().map(|lowest| ty.const_int(lowest)),
-        LLVMAtomicRMWBinOpMin => sign().map(|lowest| ty.const_int(!lowest)),
-        LLVMAtomicRMWBinOpFAdd if ty.float_bits().is_some() => Some(ty.const_float(-0.0)),
-        _ => None,
-    }
-}
-
-/// Whether a pointer comes from the kernel's arguments and constants alone.
-fn is_fixed(value: Value) -> bool {
-    use Opcode::*;
-    match value.opcode() {
-        _ if !value.is_instruction() => true,
-        Some(LLVMLoad) => {
-            value.operand(0).base_pointer().is_argument() && is_fixed(value.operand(0))
-        }
-        Some(LLVMGetElementPtr | LLVMSExt | LLVMZExt) => value.operands().all(is_fixed),
-        _ => false,
+        LLVMAtomicRMWBinOpAdd => builder.add(left, right),
+        LLVMAtomicRMWBinOpAnd => builder.and(left, right),
+        LLVMAtomicRMWBinOpOr => builder.or(left, right),
+        LLVMAtomicRMWBinOpXor => builder.xor(left, right),
+        LLVMAtomicRMWBinOpMax => choose(IntPredicate::LLVMIntSGT),
+        LLVMAtomicRMWBinOpMin => choose(IntPredicate::LLVMIntSLT),
+        LLVMAtomicRMWBinOpUMax => choose(IntPredicate::LLVMIntUGT),
+        LLVMAtomicRMWBinOpUMin => choose(IntPredicate::LLVMIntULT),
+        _ => builder.binary(Opcode::LLVMFAdd, left, right),
     }
 }

@@ -157,10 +157,15 @@ impl<'c> Emitter<'_, 'c> {
                 .builder
                 .add(self.builder.mul(line, self.int(self.launch.resident_blocks)), block);
         }
+        let backwards = plan.segments.runs_backwards(entry);
+        let mut position = [column, y, z].map(|counter| self.read(counter));
+        if backwards {
+            position[0] =
+                self.builder.sub(self.advance_by(self.launch.groups_per_row, -1), position[0]);
+        }
         let number =
-            self.builder.add(self.builder.mul(line, self.launch.groups_per_row), self.read(column));
-        let (thread_index, present) =
-            self.place_group([column, y, z].map(|counter| self.read(counter)));
+            self.builder.add(self.builder.mul(line, self.launch.groups_per_row), position[0]);
+        let (thread_index, present) = self.place_group(position);
         let done = self.label("done");
         let mask = match self.stations[&entry].masks {
             Some(masks) => self.take_waiting_lanes(masks, number, done),
@@ -188,7 +193,7 @@ impl<'c> Emitter<'_, 'c> {
             destinations,
         });
         self.enter_segment(entry, mask);
-        let cut = self.find_cut(&nodes);
+        let cut = if backwards { None } else { self.find_cut(&nodes) };
 
         self.builder.position_at_end(done);
         let columns = plan.layout.columns.unwrap_or(self.width);
@@ -200,8 +205,8 @@ impl<'c> Emitter<'_, 'c> {
         let last = self.builder.sub(self.launch.groups_per_row, self.int(1));
         let last = self.intrinsic("llvm.smin", &[last.ty()], &[last, last_wanted]);
         let more = self.builder.icmp(IntPredicate::LLVMIntSLE, following, last);
-        // The steps of a tree are short, and unrolled they hand their values on in registers.
-        if cut.is_some() {
+        // The steps of a reduction or a scan are short, and unrolled they hand their values on in registers.
+        if cut.is_some() || backwards {
             self.leave_if(more, next_group)
         } else {
             self.repeat_if(more, next_group)

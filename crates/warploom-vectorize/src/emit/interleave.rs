@@ -8,7 +8,7 @@ use crate::Builtin;
 use crate::operation::{Address, accessed_type, has_effect, touches_memory};
 
 /// Past this many elements between neighbouring lanes, a gather moves less.
-const LONGEST_STRIDE: i64 = 8;
+pub(super) const LONGEST_STRIDE: i64 = 8;
 
 /// How many instructions ahead to look for the other fields.
 const LOOKAHEAD: usize = 96;

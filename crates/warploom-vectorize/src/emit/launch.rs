@@ -3,7 +3,8 @@
 use warploom_llvm::{AttributePlace, Builder, IntPredicate, Module, Value};
 
 use super::Emitter;
-use crate::{Blocks, MEMORY_ALIGNMENT, Plan, THREAD_MULTIPLE, Vectorized};
+use crate::finish::RUBBISH;
+use crate::{Blocks, Builtin, MEMORY_ALIGNMENT, Plan, THREAD_MULTIPLE, Vectorized};
 
 /// Rows that fill less than this part of their groups are declined if lanes wait between segments.
 pub(super) const MOST_LANES_PER_THREAD: u32 = 4;
@@ -92,6 +93,7 @@ impl<'c> Emitter<'_, 'c> {
         self.builder.position_at_end(start);
         self.leave_if(self.builder.icmp(IntPredicate::LLVMIntUGE, first, end), done);
         self.open_stations();
+        self.open_tables();
 
         let wide = |value| self.builder.resize(value, self.context.i64(), false);
         let [columns, rows, _] = self.launch.grid_size.map(wide);
@@ -131,6 +133,7 @@ impl<'c> Emitter<'_, 'c> {
         }
 
         self.segments();
+        self.discard_shared_memory();
 
         self.count_up(&counters, &self.launch.grid_size);
         let next = self.builder.add(self.read(number), count);
@@ -165,6 +168,26 @@ impl<'c> Emitter<'_, 'c> {
             scratch_per_block,
             scratch_per_thread,
             notes: self.notes,
+        }
+    }
+
+    /// Tells the optimiser that the next block expects nothing of shared variables. Where the loops over
+    /// groups are unrolled, the steps of a reduction then need not store what they hand on.
+    fn discard_shared_memory(&self) {
+        let (graph, context) = (&self.plan.graph, self.context);
+        let variables =
+            graph.bodies(graph.ids()).filter(|&call| Builtin::of(call) == Some(Builtin::Shared));
+        let end =
+            |variable: Value| variable.arguments().into_iter().filter_map(Value::as_unsigned).sum();
+        let bytes: u64 = variables.map(end).max().unwrap_or(0);
+        if bytes > 0 && self.plan.layout.blocks.shape().is_some() {
+            let rubbish = self.module.declare(RUBBISH, context.i8().function(&[]));
+            for attribute in ["memory", "nounwind", "willreturn"] {
+                rubbish.add_attribute(AttributePlace::Function, context.attribute(attribute, 0));
+            }
+            let (value, bytes) = (self.builder.call(rubbish, &[]), self.int(bytes as u32));
+            let arguments = [self.launch.shared, value, bytes, context.const_bool(false)];
+            self.intrinsic("llvm.memset", &[context.ptr(), context.i32()], &arguments);
         }
     }
 

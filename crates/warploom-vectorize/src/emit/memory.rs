@@ -5,7 +5,7 @@ use warploom_llvm::{AttributePlace, Opcode, Type, Value};
 use super::lanes::Lanes;
 use super::{Emitter, Mask};
 use crate::SHARED_MARGIN;
-use crate::operation::{Address, accessed_type, is_element, is_in_shared_memory};
+use crate::operation::{Address, accessed_type, is_element, is_in_shared_memory, shared_variable};
 
 /// The active lanes of a constant mask, if they are a power of two of neighbours.
 fn stretch(mask: Value) -> Option<std::ops::Range<u32>> {
@@ -15,6 +15,13 @@ fn stretch(mask: Value) -> Option<std::ops::Range<u32>> {
         (bits.iter().position(|&bit| bit == 1)?, bits.iter().rposition(|&bit| bit == 1)?);
     let is_whole = !bits[first..last].contains(&0) && (last + 1 - first).is_power_of_two();
     is_whole.then_some(first as u32..last as u32 + 1)
+}
+
+/// An address as `start + stride * lane + the sum of index * scale`, in bytes.
+pub(super) struct Split<'c> {
+    pub start: Value<'c>,
+    pub stride: i64,
+    pub terms: Vec<(Lanes<'c>, i64)>,
 }
 
 impl<'c> Emitter<'_, 'c> {
@@ -222,6 +229,17 @@ impl<'c> Emitter<'_, 'c> {
         is_own_row || is_in_shared_memory(pointer) && is_near_shared
     }
 
+    /// Whether an access is to a shared variable of which a group only ever writes one element at a time.
+    fn is_written_singly(&self, access: Value<'c>) -> bool {
+        let graph = &self.plan.graph;
+        let variable = |access: Value<'c>| access.accessed_address().and_then(shared_variable);
+        variable(access).is_some()
+            && graph
+                .bodies(graph.ids())
+                .filter(|&other| other.is(Opcode::LLVMStore) && variable(other) == variable(access))
+                .all(|store| self.plan.group.shape(store.operand(1)).is_uniform())
+    }
+
     fn turned(&self, vector: Value<'c>, backwards: bool) -> Value<'c> {
         if backwards {
             self.builder.swizzle(vector, (0..vector.ty().lanes().unwrap_or(0)).rev())
@@ -252,7 +270,18 @@ impl<'c> Emitter<'_, 'c> {
         let Some(mask) = mask else { return self.plain_load(ty, start, like) };
         if let Some((lanes, element)) = stretch(mask).zip(ty.element()) {
             let start = self.builder.gep(element, start, &[self.int(lanes.start)]);
-            let part = self.plain_load(element.vector(lanes.len() as u32), start, like);
+            let whole = element.vector(lanes.len() as u32);
+            // A vector load would wait for the separate stores to reach the cache.
+            let part = match self.is_written_singly(like) {
+                true => (0..lanes.len() as u32).fold(whole.poison(), |part, lane| {
+                    let place = self.builder.gep(element, start, &[self.int(lane)]);
+                    let single = self.plain_load(element, place, like);
+                    // Or else LLVM joins them again.
+                    single.set_volatile(true);
+                    self.builder.insert_lane(part, single, self.int(lane))
+                }),
+                false => self.plain_load(whole, start, like),
+            };
             let source = |lane: u32| {
                 if lanes.contains(&lane) { lane - lanes.start } else { lanes.len() as u32 }
             };
@@ -332,41 +361,48 @@ impl<'c> Emitter<'_, 'c> {
                 .collect();
             return self.builder.offset(lanes.bases[0], Value::const_vector(&offsets));
         }
-        let address = Address::of(pointer, self.module.layout()).normalized();
-        let is_small = address.base.is(Opcode::LLVMAlloca) || is_in_shared_memory(pointer);
-        let base = self.get(address.base);
-        let terms: Vec<_> =
-            address.terms.iter().map(|&(index, scale)| (self.get(index), scale)).collect();
-        let varying: Vec<_> = terms.iter().filter(|term| term.0.as_uniform().is_none()).collect();
-        let is_simple = base.as_uniform().is_some() && varying.len() == 1;
-        if !is_simple && !is_small {
+        let is_small =
+            pointer.base_pointer().is(Opcode::LLVMAlloca) || is_in_shared_memory(pointer);
+        let Some(Split { start, stride, terms }) = self.split(pointer) else {
             return self.vector(&lanes);
-        }
+        };
         let builder = &self.builder;
-        let step = |pointer, index, scale: i64| {
-            builder.gep(self.context.i8().array(scale as u64), pointer, &[index])
-        };
-        let uniform = terms.iter().filter_map(|(index, scale)| Some((index.as_uniform()?, *scale)));
-        let start = uniform
-            .fold(self.advance_by(base.bases[0], address.offset), |pointer, (index, scale)| {
-                step(pointer, index, scale)
-            });
-        if !is_small {
-            return step(start, self.vector(&varying[0].0), varying[0].1);
+        match (stride, &terms[..]) {
+            _ if is_small => {
+                let wide = narrow.vector(self.width);
+                let own: Vec<_> = (0..self.width)
+                    .map(|lane| narrow.const_int(stride * i64::from(lane)))
+                    .collect();
+                let bytes = |(index, scale): &(Lanes<'c>, i64)| {
+                    builder
+                        .mul(builder.resize(self.vector(index), wide, true), wide.const_int(*scale))
+                };
+                let add = |sum, term| builder.add(sum, term);
+                builder.offset(start, terms.iter().map(bytes).fold(Value::const_vector(&own), add))
+            }
+            (0, [(index, scale)]) => self.step(start, self.vector(index), *scale),
+            _ => self.vector(&lanes),
         }
-        let wide = narrow.vector(self.width);
-        let own: Vec<_> = (0..self.width)
-            .map(|lane| narrow.const_int(base.shape.stride * i64::from(lane)))
-            .collect();
-        let bytes = |(index, scale): &&(Lanes<'c>, i64)| {
-            builder.mul(builder.resize(self.vector(index), wide, true), wide.const_int(*scale))
-        };
-        builder.offset(
-            start,
-            varying
-                .iter()
-                .map(bytes)
-                .fold(Value::const_vector(&own), |sum, term| builder.add(sum, term)),
-        )
+    }
+
+    /// Takes what is the same in all lanes out of an address.
+    pub(super) fn split(&mut self, pointer: Value<'c>) -> Option<Split<'c>> {
+        let address = Address::of(pointer, self.module.layout()).normalized();
+        let base = self.get(address.base);
+        let ([first], None) = (&base.bases[..], base.vector) else { return None };
+        let start = self.advance_by(*first, address.offset);
+        let mut split = Split { start, stride: base.shape.stride, terms: Vec::new() };
+        for (index, scale) in address.terms {
+            let index = self.get(index);
+            match index.as_uniform() {
+                Some(index) => split.start = self.step(split.start, index, scale),
+                None => split.terms.push((index, scale)),
+            }
+        }
+        Some(split)
+    }
+
+    pub(super) fn step(&self, pointer: Value<'c>, index: Value<'c>, scale: i64) -> Value<'c> {
+        self.builder.gep(self.context.i8().array(scale as u64), pointer, &[index])
     }
 }

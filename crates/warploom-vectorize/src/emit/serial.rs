@@ -3,6 +3,7 @@
 use warploom_llvm::{Block, IntPredicate, Opcode, Type, Value};
 
 use super::lanes::{Lanes, leaves};
+use super::memory::Split;
 use super::{Emitter, Mask};
 use crate::operation::inputs;
 
@@ -28,7 +29,8 @@ impl<'c> Emitter<'_, 'c> {
         result: Option<Type<'c>>,
         body: impl Fn(&Self, &[Value<'c>]) -> Value<'c>,
     ) -> Option<Lanes<'c>> {
-        let inputs: Vec<_> = values.iter().map(|&value| (value.ty(), self.get(value))).collect();
+        let (inputs, origins): (Vec<_>, Vec<_>) =
+            values.iter().map(|&value| self.lane_input(value)).unzip();
         let builder = &self.builder;
         let spill = |vector: Value<'c>| {
             let array = self.lane_array(vector.ty().element().expect("a leaf is a vector"));
@@ -73,6 +75,9 @@ impl<'c> Emitter<'_, 'c> {
                         self.put_together(*ty, &mut leaves(*ty).into_iter().zip(arrays).map(fetch))
                     }
                 });
+            let scalars = scalars.zip(&origins).map(|(scalar, origin)| {
+                origin.map_or(scalar, |(start, scale)| self.step(start, scalar, scale))
+            });
             let returned = body(self, &scalars.collect::<Vec<_>>());
             if result.is_some() {
                 for (leaf, &(_, array)) in self.take_apart(returned).into_iter().zip(&results) {
@@ -89,6 +94,25 @@ impl<'c> Emitter<'_, 'c> {
             .iter()
             .map(|&(leaf, array)| self.convert(self.read(array), leaf.vector(self.width)));
         result.map(|ty| Lanes::varying(self.pack(ty, vectors.collect())))
+    }
+
+    /// A value and its type. For an element of an array, its index instead, which is narrower,
+    /// with the array's start and the size of its elements.
+    fn lane_input(
+        &mut self,
+        value: Value<'c>,
+    ) -> ((Type<'c>, Lanes<'c>), Option<(Value<'c>, i64)>) {
+        if value.is(Opcode::LLVMGetElementPtr)
+            && value.ty().is_pointer()
+            && self.plan.group.shape(value).is_varying()
+            && let Some(Split { start, stride: 0, terms }) = self.split(value)
+            && let [(index, scale)] = &terms[..]
+        {
+            let index = self.vector(index);
+            let ty = index.ty().element().expect("this is a vector");
+            return ((ty, Lanes::varying(index)), Some((start, *scale)));
+        }
+        ((value.ty(), self.get(value)), None)
     }
 
     fn for_all_lanes(&self, body: impl Fn(Value<'c>)) {

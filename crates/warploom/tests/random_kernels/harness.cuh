@@ -5,7 +5,7 @@
 #include <sys/mman.h>
 
 typedef unsigned long long u64;
-enum { Inputs = 1024, MostThreads = 4096, Planes = 4 };
+enum { Inputs = 1024, MostThreads = 1024, Planes = 4 };
 
 struct Triple { unsigned x, y, z; };
 struct __align__(16) Quad { unsigned x; float y; unsigned z, w; };
@@ -17,6 +17,7 @@ struct Output {
   unsigned char bytes[MostThreads];
   unsigned short halves[MostThreads];
   u64 wide[MostThreads];
+  float reals[MostThreads];
   Triple triples[MostThreads];
   Quad quads[MostThreads];
 };
@@ -57,10 +58,15 @@ static void report(const char *name, dim3 block) {
   memset(output(), 0, sizeof(Output));
 }
 
-// Hides a block's shape from the compiler.
-static dim3 unknown(unsigned x, unsigned y, unsigned z) {
-  volatile unsigned sizes[] = {x, y, z};
-  return dim3(sizes[0], sizes[1], sizes[2]);
+// Hides the block's shape from the compiler.
+static void launch(void (*kernel)(const unsigned *, Output *, int, unsigned), const char *name, unsigned columns, unsigned rows,
+                   unsigned x, unsigned y, unsigned z, int n, unsigned p) {
+  kernel<<<dim3(columns, rows), dim3(x, y, z)>>>(inputs(), output(), n, p);
+  report(name, dim3(x, y, z));
 }
 
-#define LAUNCH(name, grid, block, n, p) name<<<grid, block>>>(inputs(), output(), n, p); report(#name, block)
+#define LAUNCH(name, ...) launch(name, #name, __VA_ARGS__)
+
+#define LAUNCH_KNOWN(name, columns, rows, x, y, z, n, p)                  \
+  name<<<dim3(columns, rows), dim3(x, y, z)>>>(inputs(), output(), n, p); \
+  report(#name, dim3(x, y, z))

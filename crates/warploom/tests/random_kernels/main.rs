@@ -9,8 +9,9 @@ use std::ops::Range;
 use std::path::Path;
 use std::process::Command;
 
-const SEEDS_BY_DEFAULT: Range<u64> = 0..60;
-const KERNELS_PER_PROGRAM: usize = 20;
+use generator::LONG_KERNELS;
+
+const SEEDS_BY_DEFAULT: Range<u64> = LONG_KERNELS - 50..LONG_KERNELS + 400;
 
 #[test]
 fn simd_agrees_with_scalar() {
@@ -18,9 +19,9 @@ fn simd_agrees_with_scalar() {
         let (first, end) = range.split_once("..").expect("a range is FIRST..END");
         first.parse().unwrap()..end.parse().unwrap()
     });
-    let seeds: Vec<_> = seeds.collect();
     let (mut compared, mut vectorized, mut failures) = (0, 0, Vec::new());
-    for batch in seeds.chunks(KERNELS_PER_PROGRAM) {
+    let seeds: Vec<_> = seeds.collect();
+    for batch in seeds.chunk_by(|&one, &next| program_of(one) == program_of(next)) {
         let folder = tempfile::tempdir().unwrap();
         match check(batch, folder.path()) {
             Ok(count) => (compared, vectorized) = (compared + batch.len(), vectorized + count),
@@ -33,6 +34,11 @@ fn simd_agrees_with_scalar() {
     }
     assert!(failures.is_empty(), "the programs that start at these seeds failed: {failures:?}");
     assert!(10 * vectorized >= 9 * compared, "too few kernels take the SIMD path");
+}
+
+/// The number of the program that a kernel goes in.
+fn program_of(seed: u64) -> u64 {
+    seed / if seed < LONG_KERNELS { 25 } else { 100 }
 }
 
 /// Builds one program and runs it both ways. Gives the number of its kernels that were vectorised.
@@ -49,11 +55,15 @@ fn check(seeds: &[u64], folder: &Path) -> Result<usize, String> {
     let flags = std::env::var("RANDOM_KERNEL_FLAGS").unwrap_or_default();
     let mut build = Command::new(env!("CARGO_BIN_EXE_warploom"));
     build
-        .args(["build", "kernels.cu", "-o", "kernels", "-w", "-Minfo", "--devices", "cpu"])
+        .args(["build", "kernels.cu", "-o", "kernels", "-O0", "-w", "-Minfo", "--devices", "cpu"])
         .args(flags.split_whitespace());
     // Every other program takes the vectoriser's paths for AVX-512, on whatever processor this is.
-    if seeds[0] / KERNELS_PER_PROGRAM as u64 % 2 == 1 {
+    if program_of(seeds[0]) % 2 == 1 {
         build.env("WARPLOOM_TEST_AS_IF_AVX512", "1");
+    }
+    // Nine tenths of the time go on LLVM's optimisation, which also hides some faults of masked-off lanes.
+    if seeds[0] >= LONG_KERNELS && program_of(seeds[0]) % 20 > 1 {
+        build.env("WARPLOOM_TEST_HASTY", "1");
     }
     let built = build.current_dir(folder).output().unwrap();
     let remarks = String::from_utf8_lossy(&built.stderr);
