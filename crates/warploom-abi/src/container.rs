@@ -78,7 +78,10 @@ impl Format {
         if !header.ends_with(&xxh3_64(body).to_le_bytes()) {
             return Err(FormatError::Damaged);
         }
-        Ok((postcard::from_bytes(body).map_err(|_| FormatError::Damaged)?, rest))
+        match postcard::take_from_bytes(body) {
+            Ok((value, [])) => Ok((value, rest)),
+            _ => Err(FormatError::Damaged),
+        }
     }
 }
 

@@ -10,6 +10,7 @@ mod data;
 mod declarations;
 mod derived;
 mod designators;
+mod expansion;
 mod expressions;
 mod generics;
 mod interfaces;
@@ -56,6 +57,7 @@ pub(crate) fn analyze(
         externals: FxHashMap::default(),
         pending: FxHashMap::default(),
         incomplete_types: FxHashSet::default(),
+        expansions: FxHashMap::default(),
         awaiting_interface: Vec::new(),
         constructs: Vec::new(),
         formats: Vec::new(),
@@ -85,6 +87,8 @@ struct Analyzer<'a> {
     /// Contained procedures whose specification parts can be read now, with their hosts.
     pending: FxHashMap<SymbolId, (&'a ast::Unit, ScopeId)>,
     incomplete_types: FxHashSet<SymbolId>,
+    /// The size of each statement function and derived type, written out in full.
+    expansions: FxHashMap<SymbolId, usize>,
     /// Procedures whose `interface` is named, but not yet copied.
     awaiting_interface: Vec<SymbolId>,
     /// The constructs around the statement at hand.

@@ -46,6 +46,26 @@ impl Program {
         Folder::new(self).layout(ty).map(|layout| layout.size)
     }
 
+    /// The initialiser of a small named constant that does not fold, for device code to evaluate.
+    /// Plain arithmetic fails to fold only where it overflows or divides by zero.
+    pub(crate) fn formula_of<'v>(&self, constant: &'v Variable) -> Option<&'v Expr> {
+        const MOST_COMPUTED: usize = 256;
+        let size = element_count(&extents(&self.constant_bounds(&constant.array)?)?)?;
+        let is_simple = constant.ty.kind().is_some() && !matches!(constant.ty, Type::Character(_));
+        let formula = constant.initial.as_ref().filter(|_| is_simple && size <= MOST_COMPUTED)?;
+        let mut is_beyond_folding = false;
+        formula.walk(&mut |part| {
+            is_beyond_folding |= match &part.kind {
+                ExprKind::Intrinsic(call) => call.intrinsic.class() != IntrinsicClass::Inquiry,
+                ExprKind::Variable(id) => {
+                    self[*id].variable().is_some_and(|it| it.is_constant() && it.value.is_none())
+                }
+                _ => matches!(part.ty, Type::Complex(_)),
+            }
+        });
+        is_beyond_folding.then_some(formula)
+    }
+
     /// What an initialiser gives a variable: see [`Variable::value`].
     pub(crate) fn initial_value(&self, variable: &Variable, initial: &Expr) -> Option<Value> {
         let mut folder = Folder::new(self);

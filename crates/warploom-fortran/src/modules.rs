@@ -14,7 +14,7 @@ use std::path::PathBuf;
 use rustc_hash::{FxHashMap, FxHashSet};
 use warploom_diagnostics::Diagnostic;
 
-pub(crate) use self::builtin::is_builtin;
+use self::builtin::is_builtin;
 use crate::MODULE_EXTENSION;
 use crate::model::*;
 
@@ -60,13 +60,12 @@ impl Modules {
         nature: Nature,
         problems: &mut Vec<Diagnostic>,
     ) -> SymbolId {
-        let is_standard = key.starts_with("iso_") || key.starts_with("ieee_");
         if nature != Nature::Intrinsic || !is_builtin(key) {
             if let Some(&module) = self.compiled.get(key) {
                 return module;
             }
             let is_settled =
-                self.opaque.contains_key(key) || (is_standard && nature == Nature::Either);
+                self.opaque.contains_key(key) || (is_standard(key) && nature == Nature::Either);
             if !is_settled && let Some(path) = self.locate(key) {
                 match self.load(program, key, path, problems) {
                     Ok(module) => return module,
@@ -228,6 +227,11 @@ impl Modules {
     pub fn device_name(&mut self, program: &mut Program, name: &str) -> Option<SymbolId> {
         self.builtin_member(program, "cudadevice", name)
     }
+}
+
+/// Whether a module is one of Fortran's own.
+pub(crate) fn is_standard(name: &str) -> bool {
+    matches!(name, "iso_c_binding" | "iso_fortran_env") || name.starts_with("ieee_")
 }
 
 pub(crate) fn key_of(program: &Program, module: SymbolId) -> String {

@@ -13,7 +13,7 @@ use crate::{Options, Report, modules};
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct Dependencies {
     pub defines: Vec<String>,
-    /// Sorted, and without those that the file defines or that are built in.
+    /// Sorted, and without those that the file defines or that Fortran itself has.
     pub uses: Vec<String>,
 }
 
@@ -30,7 +30,7 @@ pub fn scan(
         let Dependencies { defines, mut uses } = found;
         uses.sort();
         uses.dedup();
-        uses.retain(|name| !defines.contains(name) && !modules::is_builtin(name));
+        uses.retain(|name| !defines.contains(name) && !modules::is_standard(name));
         Ok(Dependencies { defines, uses })
     })
 }

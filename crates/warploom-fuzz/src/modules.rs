@@ -30,7 +30,10 @@ fn seeds(path: &Path) -> Vec<Vec<u8>> {
     let Some(text) = is_cuda.then(|| fs::read_to_string(path).ok()).flatten() else {
         return Vec::new();
     };
-    let text = text.to_lowercase().replace("implicit none", "");
+    // Reading `cudafor` would take most of the time.
+    let full = text.to_lowercase().replace("implicit none", "");
+    let lean = full.replace("use cudafor", "");
+    let text = if translate(lean.as_bytes(), &options()).is_ok() { lean } else { full };
     let Some((name, rest)) = text.split_once("module ").and_then(|it| it.1.split_once('\n')) else {
         return Vec::new();
     };

@@ -26,6 +26,10 @@ pub const NESTING: u32 = 200;
 /// The height of an expression's tree: in effect, the operators in one chain.
 pub const EXPRESSION_DEPTH: u32 = 5_000;
 
+/// The operations of a statement function with those that it calls, and the components of a derived
+/// type with those of the types that it holds.
+pub const EXPANSION: usize = 100_000;
+
 /// Errors reported for one file.
 pub const ERRORS: usize = 50;
 

@@ -169,7 +169,7 @@ impl Analyzer<'_> {
             allocatable: true,
             ..Variable::default()
         };
-        let name = format!("warploom_staged{}", self.program.stand_ins.len());
+        let name = format!("warploom_staged{}", self.program.symbols.len());
         let id = self.program.add(&name, None, SymbolKind::Variable(Box::new(array)));
         self.program.stand_ins.insert(actual.range, id);
     }
@@ -229,6 +229,9 @@ impl Analyzer<'_> {
             }
             SymbolKind::DerivedType(_) => {
                 Reference::Expr(self.structure_constructor(id, actuals, range))
+            }
+            SymbolKind::Opaque if let Some(value) = self.ieee_value(id, &actuals, range) => {
+                Reference::Expr(value)
             }
             SymbolKind::Procedure(_) | SymbolKind::Opaque => {
                 self.specific_call(&Candidate::free(id), None, actuals, purpose, name, range)
@@ -441,6 +444,9 @@ impl Analyzer<'_> {
             }
         }
         let purpose = if operator == "=" { Purpose::Subroutine } else { Purpose::Function };
+        if !candidates.is_empty() {
+            operands.iter().for_each(|operand| self.offer_stand_in(&operand.value));
+        }
         let (index, slots) = match self.choose(&candidates, None, operands, purpose) {
             Choice::Fit(index, slots) => (index, slots),
             // On the host, an assignment that no procedure there can do is a transfer.

@@ -74,6 +74,7 @@ impl<'a> Analyzer<'a> {
         }
         self.program[id].kind = SymbolKind::DerivedType(Box::new(derived));
         self.incomplete_types.remove(&id);
+        self.limit_type(id, definition.name.range);
         part.bindings.push((id, &definition.bindings));
     }
 

@@ -203,7 +203,7 @@ impl Analyzer<'_> {
     }
 }
 
-fn builtin(name: &str) -> Option<Builtin> {
+pub(super) fn builtin(name: &str) -> Option<Builtin> {
     match name {
         "threadidx" => Some(Builtin::ThreadIdx),
         "blockidx" => Some(Builtin::BlockIdx),

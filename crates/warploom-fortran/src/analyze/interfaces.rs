@@ -236,6 +236,7 @@ impl<'a> Analyzer<'a> {
             procedure.dummies = dummies;
             procedure.scope = Some(scope);
         }
+        self.limit_statement_function(id, &value, name.range);
         self.program[self.scope].statement_functions.push((id, value));
     }
 

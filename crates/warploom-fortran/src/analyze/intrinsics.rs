@@ -96,6 +96,32 @@ fn synonym(name: &str) -> Option<NamedIntrinsic> {
 }
 
 impl Analyzer<'_> {
+    /// In device code, `ieee_value` of a class that is given by its name.
+    pub(super) fn ieee_value(
+        &self,
+        id: SymbolId,
+        actuals: &[Actual],
+        range: Range,
+    ) -> Option<Expr> {
+        let [x, class] = actuals else { return None };
+        let (ty @ Type::Real(_), 0) = (x.value.ty, x.value.rank) else { return None };
+        let value = match self.program[class.value.root()?].name.as_str() {
+            "ieee_quiet_nan" | "ieee_signaling_nan" => f64::NAN,
+            "ieee_positive_inf" => f64::INFINITY,
+            "ieee_negative_inf" => f64::NEG_INFINITY,
+            "ieee_positive_zero" => 0.0,
+            "ieee_negative_zero" => -0.0,
+            _ => return None,
+        };
+        let kind = ExprKind::Literal(Value::Real(value));
+        (self.on_device && self.program[id].name == "ieee_value").then_some(Expr {
+            kind,
+            ty,
+            rank: 0,
+            range,
+        })
+    }
+
     pub(super) fn intrinsic(
         &mut self,
         named: NamedIntrinsic,

@@ -4,6 +4,7 @@ use warploom_diagnostics::Diagnostic;
 use warploom_syntax::{Range, ast};
 
 use super::Analyzer;
+use super::designators::builtin;
 use crate::model::*;
 use crate::modules::{self, Nature};
 
@@ -221,6 +222,10 @@ impl Analyzer<'_> {
         for item in &statement.items {
             let remote = item.remote.key();
             let local = item.local.as_ref().map_or_else(|| remote.clone(), ast::GenericSpec::key);
+            // Device code has `threadIdx` and its kin without any `use`.
+            if self.program[module].name == "cudadevice" && builtin(&local).is_some() {
+                continue;
+            }
             let id = self.used_name(module, &remote, item.range);
             if local != remote {
                 renamed.push(remote.to_string());

@@ -55,6 +55,7 @@ impl<'a> Analyzer<'a> {
                 objects: self.exprs(objects),
                 stat: self.option(options, "stat"),
                 errmsg: self.option(options, "errmsg"),
+                stream: self.option(options, "stream"),
             },
             ast::StmtKind::Nullify(pointers) => StmtKind::Nullify(self.exprs(pointers)),
             ast::StmtKind::Io(io) => StmtKind::Io(Box::new(self.io(io))),

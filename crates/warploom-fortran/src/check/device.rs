@@ -159,15 +159,19 @@ impl Checker<'_> {
         let program = self.program;
         let mut part = designator;
         let mut host_array = None;
+        // The host can find a part of one element for a kernel loop, as in `blocks(k)%u(i)`.
+        let mut is_in_component = false;
         loop {
             // A component of fixed size is copied along with its parent.
             let is_apart = |it: &Variable| part.base().is_none() || it.array.has_descriptor();
             let is_array =
                 program.whole_variable(part).is_some_and(|it| it.array.is_array() && is_apart(it));
-            if is_array && program.memory(part) == Memory::Host && !program.may_be_managed(part) {
+            let is_on_host = program.memory(part) == Memory::Host && !program.may_be_managed(part);
+            if is_array && is_on_host && !is_in_component {
                 host_array = Some(part);
             }
             let Some(base) = part.base() else { break };
+            is_in_component |= matches!(part.kind, ExprKind::Component { .. }) && base.rank == 0;
             part.for_each_child(&mut |child| {
                 if !std::ptr::eq(child, base) {
                     self.device_references(child);
@@ -182,12 +186,15 @@ impl Checker<'_> {
             return;
         }
         if variable.is_constant() {
-            if variable.value.is_none() {
+            if variable.value.is_none() && program.formula_of(variable).is_none() {
                 let error = Diagnostic::unsupported(format!(
                     "warploom cannot work out the value of `{name}`"
                 ));
                 self.report.add(self.with_declaration(
-                    error.at(program.span(part.range)),
+                    error.at(program.span(part.range)).note(format!(
+                        "a constant may have up to {} elements",
+                        crate::constant::MOST_ELEMENTS
+                    )),
                     id,
                     "declared here",
                 ));

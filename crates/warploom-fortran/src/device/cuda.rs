@@ -12,6 +12,7 @@ impl<'a> Writer<'a> {
         let name = call.intrinsic.name().trim_start_matches('_');
         match call.intrinsic {
             I::ThisGrid | I::ThisThreadBlock | I::ThisWarp => self.group(expr.ty, call.intrinsic),
+            I::OnDevice => Ok(cpp::Expr::Bool(true)),
             I::Load => self.hinted(expr, call),
             _ if name.starts_with("atomic") => self.atomic(call),
             _ => Ok(cpp::support(name, self.cuda_arguments(call)?)),

@@ -113,7 +113,7 @@ impl<'a> Writer<'a> {
             StmtKind::Where { branches, .. } => return self.masked(branches, None),
             StmtKind::Forall { header, block, .. } => return self.forall(header, &block.body),
             StmtKind::Allocate(allocate) => return self.allocate(allocate),
-            StmtKind::Deallocate { objects, stat, errmsg } => {
+            StmtKind::Deallocate { objects, stat, errmsg, .. } => {
                 return self.deallocate(objects, stat.as_ref(), errmsg.as_ref());
             }
             StmtKind::Nullify(pointers) => {

@@ -211,7 +211,30 @@ impl<'a> Writer<'a> {
         dynamic.into_iter().try_for_each(|(.., id)| self.binding(id).map(drop))
     }
 
-    fn named_constant(&mut self, id: SymbolId, variable: &Variable) -> Result<Binding> {
+    /// A constant that only the device can work out is a variable, set on entry.
+    fn computed_constant(
+        &mut self,
+        id: SymbolId,
+        variable: &'a Variable,
+        formula: &'a Expr,
+    ) -> Result<Binding> {
+        self.in_prologue(0, self.here, |w| {
+            let (ty, name) = (w.storage_ty(variable)?, w.name(id));
+            let value = w.declare(cpp::Variable::new(ty, name));
+            // The formula may ask for its own shape or kind.
+            w.bindings.insert(id, Binding::direct(value.clone()));
+            let places = w.declared_object(value.clone(), variable).elements();
+            w.assign_elements(&places, variable.ty, formula).map(|()| Binding::direct(value))
+        })
+    }
+
+    fn named_constant(&mut self, id: SymbolId, variable: &'a Variable) -> Result<Binding> {
+        if variable.value.is_none()
+            && !self.frames.is_empty()
+            && let Some(formula) = self.program.formula_of(variable)
+        {
+            return self.computed_constant(id, variable, formula);
+        }
         if let Some(binding) = self.file.variables.get(&id) {
             return Ok(binding.clone());
         }

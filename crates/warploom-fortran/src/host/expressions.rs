@@ -111,15 +111,10 @@ impl Rewriter<'_, '_> {
 
     /// Where the data of a variable, or of a function's result, is declared to lie.
     pub(super) fn memory(&self, expr: &Expr) -> Memory {
-        let ExprKind::Call(call) = &expr.kind else {
-            return if self.program.is_variable(expr) {
-                self.program.memory(expr)
-            } else {
-                Memory::Host
-            };
-        };
-        let result = self.program[call.procedure].procedure().and_then(|it| it.result);
-        result.and_then(|id| self.program[id].variable()).map_or(Memory::Host, |it| it.memory)
+        match self.program.is_variable(expr) {
+            true => self.program.memory(expr),
+            false => self.program.result_memory(expr),
+        }
     }
 
     pub(super) fn is_device_data(&self, expr: &Expr) -> bool {
@@ -256,22 +251,19 @@ impl Rewriter<'_, '_> {
 
     fn intrinsic_function(&mut self, expr: &Expr, call: &IntrinsicCall) -> Option<String> {
         use Intrinsic::*;
+        if call.intrinsic == OnDevice {
+            return Some(".false.".to_owned());
+        }
         if let Some(text) =
             self.declared_shape(expr, call).or_else(|| self.device_reduction(expr, call))
         {
             return Some(text);
         }
-        let stream = call.argument("stream").map(|stream| {
-            let before = &self.program.syntax.cooked.text[..stream.range.start as usize];
-            warploom_syntax::Range::new(
-                before.rfind(',').unwrap_or_default() as u32,
-                stream.range.end,
-            )
-        });
+
         let wants_address = matches!(call.intrinsic, Associated | CLoc | Loc);
         let is_inquiry =
             call.intrinsic.class() == IntrinsicClass::Inquiry && call.intrinsic != CAssociated;
-        let mut edits = Vec::from_iter(stream.map(|range| (range, Some(String::new()))));
+        let mut edits = Vec::from_iter(call.argument("stream").map(|it| self.without_argument(it)));
         for (index, argument) in call.arguments.iter().enumerate() {
             let Some(argument) = argument else { continue };
             let text = match (call.intrinsic, index) {
@@ -286,6 +278,13 @@ impl Rewriter<'_, '_> {
             edits.extend(text.map(|text| (argument.range, Some(text))));
         }
         self.splice(expr.range, edits)
+    }
+
+    /// Removes an argument that is not the first, with its keyword.
+    pub(super) fn without_argument(&self, argument: &Expr) -> Edit {
+        let before = &self.program.syntax.cooked.text[..argument.range.start as usize];
+        let comma = before.rfind(',').unwrap_or_default() as u32;
+        (Range::new(comma, argument.range.end), Some(String::new()))
     }
 
     /// An address as the procedures of `iso_c_binding` take it.

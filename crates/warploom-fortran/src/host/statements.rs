@@ -80,6 +80,13 @@ impl Rewriter<'_, '_> {
         let mut edits = Vec::new();
         match &stmt.kind {
             StmtKind::Assignment { target, value } => return self.assignment(target, value, range),
+            StmtKind::Call(call) if self.drops_status(call) => {
+                let reference = Range::new(call.name_range.start, range.end);
+                let text = self.call(call, reference, false);
+                let text = text.unwrap_or_else(|| self.editor.text(reference));
+                let brackets = if text.ends_with(')') { "" } else { "()" };
+                return Some(format!("if ({text}{brackets} /= 0) continue\n"));
+            }
             StmtKind::Call(call) => return self.call(call, range, true),
             StmtKind::IntrinsicCall(call) => return self.intrinsic_subroutine(call, range),
             StmtKind::Launch { call, chevrons } => return self.launch(call, chevrons, range),
@@ -87,7 +94,9 @@ impl Rewriter<'_, '_> {
                 return Some(self.allocate(allocate, range));
             }
             StmtKind::Allocate(allocate) => edits = self.plain_allocation(allocate),
-            StmtKind::Deallocate { objects, .. } => {
+            StmtKind::Deallocate { objects, stream, .. } => {
+                // Freeing waits for every stream.
+                edits.extend(stream.as_ref().map(|stream| self.without_argument(stream)));
                 objects.iter().for_each(|object| self.before_deallocation(object));
                 stmt.for_each_expr(&mut |it| edits.push((it.range, self.reference(it))));
             }
@@ -109,6 +118,15 @@ impl Rewriter<'_, '_> {
         self.splice(range, edits)
     }
 
+    /// Whether a function of `cudafor` is called as a subroutine, as `cudaProfilerStart` often is.
+    fn drops_status(&self, call: &Call) -> bool {
+        let program = self.program;
+        let result =
+            program[call.procedure].procedure().and_then(|it| program[it.result?].variable());
+        result.is_some_and(|it| matches!(it.ty, Type::Integer(_)))
+            && program.module_of(call.procedure).is_some_and(|it| program[it].name == "cudafor")
+    }
+
     fn io(&mut self, io: &Io) -> Vec<Edit> {
         let mut edits = match io.keyword {
             "read" => self.list(&io.items, &mut Self::definition),
@@ -117,6 +135,7 @@ impl Rewriter<'_, '_> {
         };
         for (keyword, value) in &io.specifiers {
             let Some(value) = value else { continue };
+            self.namelist(value, io.keyword == "read");
             let is_result = RESULT_SPECIFIERS.contains(&keyword.as_str())
                 || io.keyword == "inquire" && keyword != "unit" && keyword != "file";
             edits.push((

@@ -77,6 +77,40 @@ impl Rewriter<'_, '_> {
         Some(view)
     }
 
+    /// gfortran reads and writes the members of a namelist where they are declared.
+    pub(super) fn namelist(&mut self, group: &Expr, is_read: bool) {
+        let program = self.program;
+        let Some(SymbolKind::Namelist(members)) = group.root().map(|id| &program[id].kind) else {
+            return;
+        };
+        for &id in members {
+            let Some(variable) = program[id].variable() else { continue };
+            let storage = Storage::of(program, id);
+            let is_apart = matches!(storage, Storage::Module | Storage::Resident | Storage::Bound);
+            match is_apart.then(|| self.name_of(id)).flatten() {
+                Some(name) if storage == Storage::Bound => {
+                    let is_unbound = format!(".not. {}", self.intrinsic("associated", &[&name]));
+                    let binding = conditional(&is_unbound, self.bind(id, &name, &name));
+                    self.frame.before.push(binding);
+                }
+                Some(name) => {
+                    let (ty, rank) = (variable.ty, variable.array.rank());
+                    let view = self.declare_view(&program[id].name, ty, rank, &name, group.range);
+                    let steps = [self.bind(id, &name, &view), self.copy(ty, &name, &view)];
+                    self.frame.before.extend(steps);
+                    let store = is_read.then(|| self.copy(ty, &view, &name));
+                    self.frame.after.extend(store);
+                }
+                None if is_apart || variable.memory.is_device_only() => {
+                    let (memory, name) = (variable.memory.name(), &program[id].name);
+                    let message = format!("a namelist that holds the {memory} variable `{name}`");
+                    self.unsupported(group.range, message, "list a host copy of it instead");
+                }
+                None => {}
+            }
+        }
+    }
+
     /// `c_f_pointer` is not pure, so pure code views a variable through a Cray pointer. Gives the view,
     /// and the statement that sets it.
     fn pure_view(&mut self, id: SymbolId, name: &str, expr: &Expr) -> (String, String) {
@@ -315,10 +349,9 @@ impl Rewriter<'_, '_> {
                 | StmtKind::ComputedGoto { .. }
                 | StmtKind::ArithmeticIf { .. } => true,
                 StmtKind::Block { .. } | StmtKind::Other { .. } => true,
-                StmtKind::Io(io) => io
-                    .specifiers
-                    .iter()
-                    .any(|it| matches!(it.0.as_str(), "end" | "eor" | "err" | "nml")),
+                StmtKind::Io(io) => {
+                    io.specifiers.iter().any(|it| matches!(it.0.as_str(), "end" | "eor" | "err"))
+                }
                 StmtKind::Call(call) => {
                     program[call.procedure].procedure().is_none() || is_internal(call.procedure)
                 }
@@ -327,7 +360,10 @@ impl Rewriter<'_, '_> {
             stmt.for_each_expr(&mut |expr| {
                 expr.walk(&mut |expr| {
                     needs |= match &expr.kind {
-                        ExprKind::Variable(id) => Storage::of(program, *id).is_deferred(),
+                        ExprKind::Variable(id) => {
+                            Storage::of(program, *id).is_deferred()
+                                || matches!(program[*id].kind, SymbolKind::Namelist(_))
+                        }
                         ExprKind::Procedure(id) => is_internal(*id),
                         ExprKind::Call(call) => is_internal(call.procedure),
                         _ => false,

@@ -4,7 +4,7 @@
 //! not here: they are called as any external procedure is. The functions of NVIDIA's device
 //! library, such as `__fmul_rn`, are `bind(c)` procedures of the module `cudadevice`.
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum IntrinsicClass {
@@ -61,7 +61,7 @@ struct Description {
 
 macro_rules! intrinsics {
     ($($variant:ident $name:literal $dummies:literal $class:ident $result:ident $visibility:ident;)*) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         pub enum Intrinsic {
             $($variant,)*
         }
@@ -326,6 +326,7 @@ intrinsics! {
     Clock "clock" "" Transformational Word Device;
     Clock64 "clock64" "" Transformational Address Device;
     GpuTime "gpu_time" "time" Subroutine None Device;
+    OnDevice "on_device" "" Transformational Logical Device;
     ThisGrid "this_grid" "" Transformational Special Device;
     ThisThreadBlock "this_thread_block" "" Transformational Special Device;
     ThisWarp "this_warp" "" Transformational Special Device;
@@ -333,6 +334,20 @@ intrinsics! {
     PipelineCommit "pipelinecommit" "" Subroutine None Module;
     PipelineMemcpyAsync "pipelinememcpyasync" "dst src" Subroutine None Module;
     PipelineWaitPrior "pipelinewaitprior" "n" Subroutine None Module;
+}
+
+/// Module files hold the name, so that the table may grow anywhere.
+impl Serialize for Intrinsic {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.name())
+    }
+}
+
+impl<'de> Deserialize<'de> for Intrinsic {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Intrinsic, D::Error> {
+        let known = Intrinsic::from_name(<&str>::deserialize(deserializer)?);
+        known.ok_or_else(|| serde::de::Error::custom("an unknown intrinsic"))
+    }
 }
 
 impl Intrinsic {

@@ -40,9 +40,18 @@ impl Program {
         if self.is_variable(actual) {
             return !actual.has_strides() && self.memory(actual).is_device_only();
         }
+        let is_on_device =
+            |it| self.memory(it).is_on_device() || self.result_memory(it).is_on_device();
         let mut has_device_arrays = false;
-        actual.walk(&mut |it| has_device_arrays |= it.rank > 0 && self.memory(it).is_on_device());
-        has_device_arrays
+        actual.walk(&mut |it| has_device_arrays |= it.rank > 0 && is_on_device(it));
+        has_device_arrays && !self.result_memory(actual).is_on_device()
+    }
+
+    /// Where the result of a function reference lies. Any other expression is `Host`.
+    pub fn result_memory(&self, expr: &Expr) -> Memory {
+        let ExprKind::Call(call) = &expr.kind else { return Memory::Host };
+        let result = self[call.procedure].procedure().and_then(|it| it.result);
+        result.and_then(|id| self[id].variable()).map_or(Memory::Host, |it| it.memory)
     }
 
     /// How far an argument in host code is from what a dummy wants; `None` if it cannot be passed.
@@ -78,8 +87,9 @@ impl Program {
         let is_tolerated = if dummy.ignore.device || actual.ty == Type::Unknown {
             true
         } else if given.is_device_only() {
-            // One value is fetched.
-            !wanted.is_on_device() && is_read_only && actual.rank == 0 && !dummy.array.is_array()
+            // The values are fetched, or the procedure is applied to them on the device.
+            let takes_values = !dummy.array.is_array() && (actual.rank == 0 || procedure.elemental);
+            !wanted.is_on_device() && is_read_only && takes_values
         } else {
             // Kernels can read pinned memory.
             let is_null = matches!(&actual.kind, ExprKind::Intrinsic(call) if call.intrinsic == Intrinsic::Null);
@@ -89,6 +99,7 @@ impl Program {
                 && self.stand_ins.contains_key(&actual.range);
             is_null
                 || can_stand_in
+                || (wanted.is_device_only() && self.result_memory(actual).is_on_device())
                 || self.may_be_managed(actual)
                 || (given == Memory::Pinned && procedure.space.is_kernel())
         };

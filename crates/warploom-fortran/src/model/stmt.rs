@@ -79,6 +79,7 @@ pub enum StmtKind {
         objects: Vec<Expr>,
         stat: Option<Expr>,
         errmsg: Option<Expr>,
+        stream: Option<Expr>,
     },
     Nullify(Vec<Expr>),
     Io(Box<Io>),
@@ -337,8 +338,8 @@ impl Stmt {
                 }
                 [stat, errmsg, source, mold, pinned, stream].into_iter().flatten().for_each(visit);
             }
-            StmtKind::Deallocate { objects, stat, errmsg } => {
-                objects.iter().chain(stat).chain(errmsg).for_each(visit);
+            StmtKind::Deallocate { objects, stat, errmsg, stream } => {
+                objects.iter().chain(stat).chain(errmsg).chain(stream).for_each(visit);
             }
             StmtKind::Associate { selectors: exprs, .. }
             | StmtKind::Nullify(exprs)

@@ -6,11 +6,12 @@
 use super::device_library;
 use crate::model::*;
 
-const NAMES: [&str; 6] = [
+const NAMES: [&str; 7] = [
     "iso_c_binding",
     "iso_fortran_env",
     "ieee_arithmetic",
     "cudadevice",
+    "libm",
     "cooperative_groups",
     "wmma",
 ];
@@ -30,7 +31,7 @@ pub(super) fn may_hold(module: &str, name: &str) -> bool {
                 || ["compiler_", "stat_"].iter().any(|prefix| name.starts_with(prefix));
         }
         "ieee_arithmetic" | "ieee_exceptions" | "ieee_features" => &["ieee_"],
-        "cudadevice" => &[],
+        "cudadevice" | "libm" => &[],
         "cooperative_groups" => {
             &["cluster_", "this_cluster", "tiled_partition", "coalesced_threads"]
         }
@@ -50,6 +51,7 @@ pub(super) fn build(program: &mut Program, name: &str) -> Option<SymbolId> {
         "iso_fortran_env" => (ModuleOrigin::Intrinsic, iso_fortran_env),
         "ieee_arithmetic" => (ModuleOrigin::Intrinsic, ieee_arithmetic),
         "cudadevice" => (ModuleOrigin::Device, device_library::fill),
+        "libm" => (ModuleOrigin::Device, device_library::functions),
         "cooperative_groups" => (ModuleOrigin::Device, cooperative_groups),
         "wmma" => (ModuleOrigin::Device, wmma),
         _ => return None,

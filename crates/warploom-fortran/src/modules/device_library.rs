@@ -48,6 +48,10 @@ const WIDENED: [&str; 4] = ["brev", "clz", "ffs", "popc"];
 pub(super) fn fill(module: &mut Builder) {
     module.record("dim3", Type::Integer(4), &["x", "y", "z"]);
     module.integers(&[(32, "warpsize")]);
+    functions(module);
+}
+
+pub(super) fn functions(module: &mut Builder) {
     for (signature, names) in FUNCTIONS {
         for pattern in names.split_whitespace() {
             let modes = if pattern.ends_with('*') { &["rn", "rz", "ru", "rd"][..] } else { &[""] };

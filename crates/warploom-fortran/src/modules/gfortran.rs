@@ -19,6 +19,9 @@ pub(super) fn read(path: &Path) -> Option<Vec<(String, SymbolKind)>> {
     // The header of a gzip stream, without any of its optional fields.
     let deflated = bytes.strip_prefix(b"\x1f\x8b\x08\x00")?.get(6..)?;
     let text = miniz_oxide::inflate::decompress_to_vec_with_limit(deflated, MOST_BYTES).ok()?;
+    // A damaged file is left to gfortran, and gives device code no wrong constant.
+    let checksum = bytes.last_chunk::<8>()?.first_chunk()?;
+    (crc32fast::hash(&text).to_le_bytes() == *checksum).then_some(())?;
     let rest = text.strip_prefix(b"GFORTRAN module version '")?;
     if !rest.starts_with(b"15'") && !rest.starts_with(b"16'") {
         return None;

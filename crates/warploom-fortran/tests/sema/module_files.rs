@@ -148,6 +148,13 @@ fn gfortran_s_modules_give_constants_and_names() {
          end",
         folder.path(),
     );
+
+    let mut damaged = fs::read(folder.path().join("plain.mod")).unwrap();
+    let checksum = damaged.len() - 8;
+    damaged[checksum] ^= 1;
+    fs::write(folder.path().join("plain.mod"), damaged).unwrap();
+    let source = "attributes(device) subroutine s(x)\nuse plain\nx = wp\nend";
+    assert!(run(source, folder.path()).1.iter().any(|(_, it)| it.contains("cannot use `wp`")));
 }
 
 #[test]
@@ -160,4 +167,36 @@ fn scanning_finds_what_is_defined_and_used() {
     let expected =
         Dependencies { defines: names(&["a", "b@d"]), uses: names(&["b@c", "x", "y", "z"]) };
     assert_eq!(scan(&mut sources, Path::new("test.cuf"), &Options::default()), Ok(expected));
+}
+
+/// If this fails because a stored type has changed, give the format a new version, keep reading the
+/// old one, and add a sample beside the old one.
+#[test]
+fn a_stored_file_opens_and_means_what_its_source_does() {
+    let user = "module user
+                  use sample
+                contains
+                  attributes(global) subroutine k(a)
+                    real(wp) :: a(*)
+                    real, shared :: tile(4)
+                    call clear(tile)
+                    a(1) = table(steps) + part(2) + ichar(letter) + z + computed + count(facts) + bits
+                    a(2) = origin%first + twice(steps) + weights(2) + view(1)
+                  end subroutine
+                  subroutine s(c)
+                    type(cell) :: c, copy
+                    copy = c
+                    read(*, input)
+                    buffer = weights
+                    call fill<<<c%length(), .long. c>>>(weights)
+                  end subroutine
+                end module";
+    let folder = tempfile::tempdir().unwrap();
+    let halves = || check_in(user, folder.path()).map(|it| (it.host, it.device)).unwrap();
+    let written = compile(include_str!("../../../../tests/stored/sample.cuf"), folder.path());
+    let expected = halves();
+    let stored = include_bytes!("../../../../tests/stored/sample-1.wlmod");
+    fs::write(folder.path().join("sample.wlmod"), stored).unwrap();
+    assert_eq!(halves(), expected);
+    assert!(written == stored, "this release writes the sample otherwise");
 }

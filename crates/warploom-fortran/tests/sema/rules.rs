@@ -37,7 +37,7 @@ fn launches_and_calls() {
          call scale<<<1,4>>>(d(2), 3)
          call scale<<<1,4>>>(h, 4)      !~ the host array `h` is passed to the kernel `scale`
          call scale<<<1,4>>>(d, 4_8)    !~ must be integer(4), not integer(8)
-         call scale<<<1,4>>>(2*d, 4)    !~ unsupported: an array expression
+         call scale<<<1,4>>>(2*d, 4)
          call scale(d, 4)                !~ without chevrons
          call scale<<<h,4>>>(d, 4)    !~ an integer or a `dim3`
          call scale<<<*,4>>>(d, 4)      !~ `grid_global`

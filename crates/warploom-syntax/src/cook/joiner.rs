@@ -154,6 +154,12 @@ impl Joiner {
                         self.statement.append(text, copied..at);
                         copied = at + 1;
                     }
+                    // Whoever edits the text then has one kind of blank to deal with.
+                    b'\t' | b'\x0C' => {
+                        self.statement.append(text, copied..at + 1);
+                        self.statement.bytes.last_mut().into_iter().for_each(|last| *last = b' ');
+                        copied = at + 1;
+                    }
                     b'h' | b'H' if is_code && (copied == at || bytes[at - 1].is_ascii_digit()) => {
                         self.statement.append(text, copied..at);
                         copied = at;

@@ -222,7 +222,7 @@ impl Job<'_> {
             }
         }
         match self.language {
-            Language::Fortran => command.args(["-std=c++17", "-w"]),
+            Language::Fortran => command.args(["-std=c++17", "-w", "-fbracket-depth=20000"]),
             Language::Cpp => command
                 .arg(format!("-std={}", dialect::standard(request.cpp.standard.as_deref())))
                 .args(dialect::FLAGS)

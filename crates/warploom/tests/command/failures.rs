@@ -1,5 +1,6 @@
 //! A failure is explained, and harms nothing.
 
+use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::time::{Duration, Instant};
 
 use crate::{ANSWER_CU, Project};
@@ -114,21 +115,58 @@ fn a_damaged_object_is_refused() {
 }
 
 #[test]
-fn an_interrupted_build_leaves_nothing() {
-    let project = Project::with(&[
-        ("a.c", "int main;"),
-        ("tmp/.keep", ""),
-        ("slow", "#!/bin/sh\n: >started\nexec sleep 3\n"),
-    ]);
-    project.run("chmod +x slow");
-    let mut build =
-        project.command("TMPDIR=tmp warploom build -ccbin ./slow a.c -o out").spawn().unwrap();
-    let deadline = Instant::now() + Duration::from_secs(60);
-    while !project.path("started").exists() && Instant::now() < deadline {
-        std::thread::sleep(Duration::from_millis(5));
+fn damaged_images_and_module_files_are_refused() {
+    let module = "module m\ninteger, parameter :: n = 1\nend\n";
+    let project =
+        Project::with(&[("a.cu", ANSWER_CU), ("m.cuf", module), ("p.cuf", "use m\nend\n")]);
+    let damage = |name: &str, magic: &[u8], offset: usize| {
+        let mut bytes = std::fs::read(project.path(name)).unwrap();
+        let start = bytes.windows(magic.len()).position(|bytes| bytes == magic).unwrap();
+        bytes[start + offset] ^= 1;
+        project.write(name, bytes);
+    };
+    project.run("warploom build --devices cpu -c a.cu m.cuf");
+    damage("a.o", b"WLIM", 2000);
+    project.run("warploom build a.o");
+    project.refuses("./a.out", &["the program's device code cannot be read: it is damaged"]);
+    damage("m.wlmod", b"WLMO", 30);
+    project
+        .refuses("warploom build p.cuf", &["m.wlmod`: it is damaged", "compile module `m` again"]);
+}
+
+/// Each build is stopped while clang is halfway through a file of a new cache entry.
+#[test]
+fn an_interrupted_build_leaves_nothing_half_written() {
+    let clang = "#!/bin/sh
+        case \"$*\" in *-emit-pch*) ;; *) exec clang++-22 \"$@\";; esac
+        [ -e whole ] && exec clang++-22 \"$@\"
+        for output; do :; done
+        echo half >\"$output\"
+        : >started
+        exec sleep 60";
+    let project =
+        Project::with(&[("a.cu", ANSWER_CU), ("out", "old"), ("tmp/.keep", ""), ("clang", clang)]);
+    project.run("chmod +x clang");
+    let line = "TMPDIR=tmp WARPLOOM_CACHE=cache WARPLOOM_CLANG=./clang \
+        warploom build --devices cuda a.cu -o out";
+    for (name, number) in [("INT", 2), ("TERM", 15), ("KILL", 9)] {
+        let mut build = project.command(line).process_group(0).spawn().unwrap();
+        let deadline = Instant::now() + Duration::from_secs(60);
+        while std::fs::remove_file(project.path("started")).is_err() {
+            assert!(Instant::now() < deadline);
+            std::thread::sleep(Duration::from_millis(5));
+        }
+        project.run(&format!("sh -c 'kill -{name} {}'", build.id()));
+        assert_eq!(build.wait().unwrap().signal(), Some(number));
+        project.run(&format!("sh -c 'kill -KILL -{}; rm -f started'", build.id()));
+        assert_eq!(project.read("out"), "old");
+        assert!(!project.run("ls cache").contains("prelude"));
+        let has_scratch = project.run("ls -A tmp cache").contains(".warploom-");
+        assert_eq!(has_scratch, name == "KILL");
     }
-    project.run(&format!("sh -c 'kill -TERM {}'", build.id()));
-    assert_eq!(build.wait().unwrap().code(), None);
-    assert_eq!(project.run("ls -A tmp"), ".keep\n");
-    assert!(!project.path("out").exists());
+    project.write("whole", "");
+    project.run("find cache -maxdepth 1 -name '.warploom-*' -exec touch -d '2 days ago' {} +");
+    project.run(line);
+    assert!(project.run("ls cache").contains("prelude"));
+    assert!(!project.run("ls -A cache").contains(".warploom-"));
 }

@@ -8,6 +8,7 @@ mod packages;
 mod running;
 mod rust;
 mod separate;
+mod sources;
 
 use std::fs;
 use std::path::PathBuf;

@@ -102,4 +102,8 @@ fn translate_writes_both_halves() {
     );
     assert!(project.read("out/m.device.cu").contains("__global__ void m_twice_("));
     assert!(!project.read("out/p.host.f90").contains("<<<"));
+    project.run(
+        "clang++-22 -fsyntax-only -nocudainc -nocudalib --cuda-device-only --cuda-gpu-arch=sm_75 \
+         -isystem out/warploom-include out/m.device.cu",
+    );
 }

@@ -79,3 +79,15 @@ fn a_profile_counts_kernels_copies_and_ranges() {
         trace.contains(r#""name":"all \"launches\"","cat":"range""#) && trace.ends_with("]}\n")
     );
 }
+
+#[test]
+fn a_program_may_run_out_of_memory_or_end_with_work_in_hand() {
+    let folder = TempDir::new().unwrap();
+    let program = build(&folder, "hardship.cu", &[]);
+    let recovered = "cudaErrorMemoryAllocation 1 1 128\n".repeat(4) + "leaving\n";
+    assert_eq!(run(&program, "exhausted", &[]), (Some(7), recovered, String::new()));
+    for hardship in ["queued", "endless", "threads"].repeat(3) {
+        let outcome = run(&program, hardship, &[]);
+        assert_eq!(outcome, (Some(7), "leaving\n".into(), String::new()), "{hardship}");
+    }
+}
