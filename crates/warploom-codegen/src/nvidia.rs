@@ -2,6 +2,7 @@
 
 mod batch;
 mod libdevice;
+mod neighbours;
 mod saturation;
 mod shuffles;
 mod subnormals;
@@ -68,6 +69,11 @@ pub fn compile(linked: &Linked, options: &Options, target: &Target<'_>) -> Resul
     subnormals::skip_needless_scaling(&module);
     let mut remarks = Vec::new();
     let widened = overlap_loads(&module, linked, options, &machine, &mut remarks)?;
+    for function in module.functions().into_iter().filter(|_| !options.unoptimized) {
+        if neighbours::share_products(&module, function) {
+            function.run_function_passes("early-cse,adce", &machine).map_err(internal)?;
+        }
+    }
     saturation::widen_subtractions(&module);
     shuffles::keep_uniform_shuffles(&module);
     let ptx = machine.emit(&module, FileKind::Assembly).map_err(|error| {

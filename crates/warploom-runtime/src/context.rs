@@ -88,8 +88,8 @@ impl Context {
         get_or_make(&self.launch_limits, || LaunchLimits::of(self.device()))
     }
 
-    pub fn legacy_stream(&'static self) -> Result<Arc<Stream>> {
-        get_or_make(&self.legacy_stream, || Stream::new(self, QueueKind::Legacy, 0)).cloned()
+    pub fn legacy_stream(&'static self) -> Result<&'static Arc<Stream>> {
+        get_or_make(&self.legacy_stream, || Stream::new(self, QueueKind::Legacy, 0))
     }
 
     /// The calling thread's own default stream.
@@ -106,7 +106,7 @@ impl Context {
                 .inspect(|stream| streams.push(stream.clone()))
         };
         // In the thread's destructors its stream is gone, and the legacy stream follows that one's work.
-        STREAMS.try_with(find).unwrap_or_else(|_| self.legacy_stream())
+        STREAMS.try_with(find).unwrap_or_else(|_| self.legacy_stream().cloned())
     }
 
     pub fn synchronize(&self) -> Result<()> {
@@ -168,8 +168,9 @@ impl Context {
 
 /// Fills `cell` unless `make` fails. Threads that race may each make a value, and one is kept.
 pub(crate) fn get_or_make<T>(cell: &OnceLock<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
-    match cell.get() {
-        Some(value) => Ok(value),
-        None => make().map(|value| cell.get_or_init(|| value)),
+    #[cold]
+    fn fill<T>(cell: &OnceLock<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
+        make().map(|value| cell.get_or_init(|| value))
     }
+    cell.get().map_or_else(|| fill(cell, make), Ok)
 }

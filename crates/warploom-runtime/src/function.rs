@@ -147,9 +147,13 @@ impl Function {
         self.context.attempt(|_| self.kernel.resident_blocks(threads, dynamic_shared_bytes))
     }
 
-    /// Checks a launch, and makes its operation.
-    pub fn launch(&self, configuration: Configuration, arguments: Arguments) -> Result<Operation> {
-        let Configuration { grid, block, dynamic_shared_bytes, cooperative } = configuration;
+    pub(crate) fn kernel(&self) -> &dyn Kernel {
+        &*self.kernel
+    }
+
+    #[inline]
+    pub(crate) fn check(&self, configuration: &Configuration) -> Result<()> {
+        let Configuration { grid, block, dynamic_shared_bytes, cooperative } = *configuration;
         let limits = self.context.launch_limits()?;
         let within = |size: [u32; 3], limit: [u32; 3]| {
             size.iter().zip(limit).all(|(&n, limit)| (1..=limit).contains(&n))
@@ -174,6 +178,13 @@ impl Function {
             Error::COOPERATIVE_LAUNCH_TOO_LARGE
                 .unless(grid.map(u64::from).iter().product::<u64>() <= room)?;
         }
+        Ok(())
+    }
+
+    /// Checks a launch, and makes its operation.
+    pub fn launch(&self, configuration: Configuration, arguments: Arguments) -> Result<Operation> {
+        self.check(&configuration)?;
+        let Configuration { grid, block, dynamic_shared_bytes, cooperative } = configuration;
         let (kernel, name, dynamic_shared_bytes) =
             (self.kernel.clone(), self.name.clone(), dynamic_shared_bytes as u32);
         let launch =

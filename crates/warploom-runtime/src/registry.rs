@@ -216,6 +216,11 @@ impl Context {
         if let Some(function) = read(&self.loaded.functions).get(&host) {
             return Ok(function.clone());
         }
+        self.load_function(host)
+    }
+
+    #[cold]
+    fn load_function(&'static self, host: Address) -> Result<Arc<Function>> {
         let symbol = symbol(host).filter(|symbol| symbol.kind == SymbolKind::Kernel).ok_or(
             if host == 0 { Error::INVALID_DEVICE_FUNCTION } else { Error::INVALID_HANDLE },
         )?;

@@ -6,10 +6,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
 use crate::capture::{self, Position};
-use crate::device::{self, EventOptions, Operation, Queue, QueueKind};
+use crate::device::{self, Address, EventOptions, Operation, Queue, QueueKind};
 use crate::graph::Work;
 use crate::sync::lock;
-use crate::{Context, Error, Result, memory, profile, transfer};
+use crate::{Configuration, Context, Error, Function, Result, memory, profile, transfer};
 
 pub struct Stream {
     context: &'static Context,
@@ -55,6 +55,29 @@ impl Stream {
         }
         // SAFETY: the caller's promise is the same.
         self.traced(operation, |operation| unsafe { self.queue.submit(operation) })
+    }
+
+    /// Launches without copying the arguments, where nothing needs to keep them. Returns whether it did.
+    /// A driver leaves the caches so cold that making an operation would add a twentieth to its launch.
+    ///
+    /// # Safety
+    /// `arguments` has the address of each of the function's, and the rest is as for [`Self::submit`].
+    #[inline]
+    pub unsafe fn launch_in_place(
+        &self,
+        function: &Function,
+        configuration: &Configuration,
+        arguments: &[Address],
+    ) -> Result<bool> {
+        let is_watched = || self.is_capturing() || profile::is_on();
+        let Some(native) = self.native().filter(|_| !is_watched()) else { return Ok(false) };
+        function.check(configuration)?;
+        self.use_queue(|_| {
+            // SAFETY: the caller's promise is the same.
+            let result =
+                unsafe { function.kernel().launch_in_place(configuration, arguments, native) };
+            result.map_or(Ok(false), |result| result.map(|()| true))
+        })
     }
 
     /// As [`Self::submit`], for calls such as `cudaMemcpy` that return once the host's part is done.

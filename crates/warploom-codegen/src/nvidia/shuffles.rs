@@ -41,3 +41,34 @@ fn depends_on_lane(value: Value<'_>) -> bool {
     }
     false
 }
+
+#[cfg(test)]
+mod tests {
+    use warploom_llvm::Context;
+
+    use super::*;
+
+    #[test]
+    fn only_the_first_shuffle_of_a_uniform_value_changes() {
+        let text = "
+            define void @kernel(ptr %partial) {
+              %first = load i32, ptr %partial
+              %a = call i32 @llvm.nvvm.shfl.sync.down.i32(i32 1, i32 %first, i32 2, i32 31)
+              %sum = add i32 %a, %first
+              %b = call i32 @llvm.nvvm.shfl.sync.down.i32(i32 1, i32 %sum, i32 1, i32 31)
+              %thread = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()
+              %place = getelementptr i32, ptr %partial, i32 %thread
+              %own = load i32, ptr %place
+              %c = call i32 @llvm.nvvm.shfl.sync.down.i32(i32 1, i32 %own, i32 1, i32 31)
+              %d = call i32 @llvm.nvvm.shfl.sync.idx.i32(i32 1, i32 %first, i32 0, i32 31)
+              ret void
+            }";
+        let context = Context::new();
+        let module = Module::parse(&context, text.as_bytes()).unwrap();
+        keep_uniform_shuffles(&module);
+        module.verify().unwrap();
+        let mut changed = module.function("kernel").unwrap().instructions();
+        changed.retain(|it| it.operands().any(|operand| operand.is(Opcode::LLVMOr)));
+        assert_eq!(Vec::from_iter(changed.into_iter().map(Value::name)), ["a"]);
+    }
+}

@@ -11,7 +11,7 @@ use warploom_runtime::{Configuration, Context, Error, Function, Module, Result, 
 use super::answer;
 use crate::ffi::{list, offer, put, text};
 use crate::handles::Handles;
-use crate::runtime::{attributes_of, check_cache_config, launch, occupancy, pack};
+use crate::runtime::{attributes_of, check_cache_config, launch, occupancy};
 use crate::types::*;
 
 static MODULES: Handles<Module> = Handles::new(Error::INVALID_HANDLE);
@@ -186,7 +186,7 @@ pub unsafe extern "C" fn cuLaunchKernel(
         Configuration { grid, block, dynamic_shared_bytes: shared as usize, cooperative: false };
     answer(|| {
         let function = function_of(function)?;
-        launch(&function, configuration, pack(&function, pointers, extra)?, stream)
+        launch(&function, configuration, pointers, extra, stream)
     })
 }
 
@@ -208,7 +208,7 @@ pub unsafe extern "C" fn cuLaunchCooperativeKernel(
         Configuration { grid, block, dynamic_shared_bytes: shared as usize, cooperative: true };
     answer(|| {
         let function = function_of(function)?;
-        launch(&function, configuration, pack(&function, pointers, std::ptr::null_mut())?, stream)
+        launch(&function, configuration, pointers, std::ptr::null_mut(), stream)
     })
 }
 

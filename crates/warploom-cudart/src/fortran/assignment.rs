@@ -206,8 +206,8 @@ pub unsafe fn fill_bytes(to: usize, bytes: usize, element: &[u8], stream: cudaSt
 unsafe extern "C" fn warploom_internal_pack(array: *const Descriptor) -> usize {
     // SAFETY: gfortran passed a descriptor, of a live array unless its address is null.
     unsafe {
-        if (*array).address == 0 {
-            return 0;
+        if (*array).address == 0 || Descriptor::is_dense(array) {
+            return (*array).address;
         }
         let view = View::of_objects(array);
         if view.is_contiguous() {

@@ -38,6 +38,20 @@ impl Descriptor {
         unsafe { slice::from_raw_parts(this.add(1).cast(), (*this).rank as usize) }
     }
 
+    /// Whether each dimension carries on where the last ends: the usual way to be contiguous, and
+    /// far quicker to see than by a [`View`].
+    ///
+    /// # Safety
+    /// `this` is a descriptor.
+    pub unsafe fn is_dense(this: *const Descriptor) -> bool {
+        let next = |stride: isize, it: &Dimension| {
+            let extent = it.upper.wrapping_sub(it.lower).wrapping_add(1);
+            (it.stride == stride).then(|| stride.wrapping_mul(extent))
+        };
+        // SAFETY: the caller's promise.
+        unsafe { Descriptor::dimensions(this) }.iter().try_fold(1, next).is_some()
+    }
+
     /// Describes contiguous storage, given the lower bound and the extent of each dimension.
     ///
     /// # Safety

@@ -4,10 +4,10 @@ use std::cell::{Cell, RefCell};
 use std::ffi::{c_int, c_void};
 use std::sync::Arc;
 
-use warploom_runtime::device::{Arguments, Attribute, Operation};
+use warploom_runtime::device::{Address, Arguments, Attribute, Operation};
 use warploom_runtime::{Configuration, Error, Function, Result, current};
 
-use super::{check_bank_config, check_cache_config, guard, stream_of};
+use super::{borrow_stream, check_bank_config, check_cache_config, guard};
 use crate::ffi::{get, list, offer, put};
 use crate::types::*;
 
@@ -61,7 +61,7 @@ pub fn configuration(grid: dim3, block: dim3, dynamic_shared_bytes: usize) -> Co
 }
 
 /// Packs the arguments that `pointers` point to one by one, or that `extra` holds packed already.
-pub unsafe fn pack(
+unsafe fn pack(
     function: &Function,
     pointers: *mut *mut c_void,
     extra: *mut *mut c_void,
@@ -99,12 +99,20 @@ unsafe fn packed_arguments<'a>(mut extra: *mut *mut c_void) -> Result<&'a [u8]> 
 pub unsafe fn launch(
     function: &Function,
     configuration: Configuration,
-    arguments: Arguments,
+    pointers: *mut *mut c_void,
+    extra: *mut *mut c_void,
     stream: cudaStream_t,
 ) -> Result<()> {
-    let stream = stream_of(stream)?;
+    let stream = borrow_stream(stream)?;
     Error::INVALID_HANDLE.unless(stream.context() == function.context())?;
-    stream.submit(function.launch(configuration, arguments)?)
+    if extra.is_null()
+        && let Ok(addresses) = list(pointers.cast::<Address>(), function.parameters().len())
+        && !addresses.contains(&0)
+        && stream.launch_in_place(function, &configuration, addresses)?
+    {
+        return Ok(());
+    }
+    stream.submit(function.launch(configuration, pack(function, pointers, extra)?)?)
 }
 
 unsafe fn launch_registered(
@@ -115,12 +123,7 @@ unsafe fn launch_registered(
 ) -> cudaError_t {
     guard(|| {
         let attempt = function_of(host).and_then(|function| {
-            launch(
-                &function,
-                configuration,
-                pack(&function, pointers, std::ptr::null_mut())?,
-                stream,
-            )
+            launch(&function, configuration, pointers, std::ptr::null_mut(), stream)
         });
         attempt.inspect_err(|&error| warploom_runtime::check::launch_refused(error))
     })

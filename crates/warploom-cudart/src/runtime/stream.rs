@@ -1,5 +1,6 @@
 //! Streams and events.
 
+use std::borrow::Cow;
 use std::ffi::{c_int, c_void};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -20,14 +21,19 @@ pub static EVENTS: Handles<Event> = Handles::new(Error::INVALID_HANDLE);
 static PER_THREAD_DEFAULT: AtomicBool = AtomicBool::new(false);
 
 pub fn stream_of(handle: cudaStream_t) -> Result<Arc<Stream>> {
+    borrow_stream(handle).map(Cow::into_owned)
+}
+
+/// As [`stream_of`], but the legacy stream costs no counting of references.
+pub fn borrow_stream(handle: cudaStream_t) -> Result<Cow<'static, Arc<Stream>>> {
     if handle == cudaStreamPerThread
         || (handle.is_null() && PER_THREAD_DEFAULT.load(Ordering::Relaxed))
     {
-        current()?.per_thread_stream()
+        current()?.per_thread_stream().map(Cow::Owned)
     } else if handle == cudaStreamLegacy || handle.is_null() {
-        current()?.legacy_stream()
+        current()?.legacy_stream().map(Cow::Borrowed)
     } else {
-        STREAMS.get(handle)
+        STREAMS.get(handle).map(Cow::Owned)
     }
 }
 

@@ -13,7 +13,7 @@ pub use attribute::{Attribute, Description, Limit};
 pub use operation::{Arguments, Callback, Fill, Launch, Operation, Side, Space, Transfer};
 use warploom_abi::image::{Image, Parameter};
 
-use crate::{Error, Result};
+use crate::{Configuration, Error, Result};
 
 /// An address in the one space that the host and all devices share. The core never reads through
 /// one, so a device may keep a tag in its high bits.
@@ -215,6 +215,20 @@ pub trait Kernel: Any + Send + Sync {
     /// Gets ready for a launch that the core has checked, or refuses it.
     fn admit(&self, _launch: &Launch) -> Result<()> {
         Ok(())
+    }
+
+    /// Queues a checked launch in the vendor's `stream`, straight from the addresses of its arguments.
+    /// `None` asks for an [`Operation`] instead.
+    ///
+    /// # Safety
+    /// There is an address for each parameter, and the rest is as for [`Queue::submit`].
+    unsafe fn launch_in_place(
+        &self,
+        _configuration: &Configuration,
+        _arguments: &[Address],
+        _stream: usize,
+    ) -> Option<Result<()>> {
+        None
     }
 
     /// Hears of a change to a `cudaFuncAttribute`, whose value the core has checked.

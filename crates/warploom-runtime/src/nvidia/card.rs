@@ -41,14 +41,18 @@ impl Card {
     }
 
     pub fn context(&self) -> Result<Handle> {
+        match self.context.load(Ordering::Acquire) {
+            0 => self.start(),
+            context => Ok(context),
+        }
+    }
+
+    #[cold]
+    fn start(&self) -> Result<Handle> {
+        let _alone = lock(&self.starting);
         if !self.is_started() {
-            let _alone = lock(&self.starting);
-            if !self.is_started() {
-                self.context.store(
-                    fetch(|out| (self.driver.retain_context)(out, self.ordinal))?,
-                    Ordering::Release,
-                );
-            }
+            let context = fetch(|out| (self.driver.retain_context)(out, self.ordinal))?;
+            self.context.store(context, Ordering::Release);
         }
         Ok(self.context.load(Ordering::Acquire))
     }
@@ -78,6 +82,7 @@ impl Card {
     }
 
     /// The context must be current.
+    #[cold]
     pub fn empty_pool(&self) -> Result<()> {
         let blocks = lock(&self.pool).drain();
         // SAFETY: the pool held the only claim on these blocks.

@@ -1,6 +1,7 @@
 //! Loads code on a card, and launches its kernels.
 
 use std::ffi::{CStr, CString};
+use std::ptr;
 use std::sync::{Arc, OnceLock};
 
 use warploom_abi::image::{self, Cubin, Image, NvidiaCode, Parameter, Widened};
@@ -10,13 +11,10 @@ use super::driver::{Driver, Handle, fetch};
 use crate::context::get_or_make;
 use crate::device::{Address, Kernel, Launch, Module, Resources};
 use crate::settings::{self, Optimisation};
-use crate::{Error, Result};
+use crate::{Configuration, Error, Result};
 
 /// The `CUjit_option`s for the buffer that takes error messages, and for its size.
 const ERROR_LOG_OPTIONS: [u32; 2] = [5, 6];
-
-/// A kernel with up to this many arguments is launched without allocating.
-const FEW_ARGUMENTS: usize = 31;
 
 fn best_cubin<'a>(code: &'a NvidiaCode<'_>, card: u32) -> Option<&'a Cubin<'a>> {
     let runs = |cubin: &&Cubin| cubin.architecture / 10 == card / 10 && cubin.architecture <= card;
@@ -188,7 +186,7 @@ struct Wide {
 
 impl NvidiaKernel {
     /// The function of the widened form and its `grid.x`, if `launch` may use it.
-    fn widened(&self, launch: &Launch) -> Result<Option<(Handle, u32)>> {
+    fn widened(&self, launch: &Configuration) -> Result<Option<(Handle, u32)>> {
         let card = &self.module.card;
         let plain = launch.cooperative || launch.dynamic_shared_bytes > 0;
         let suits = |wide: &&Wide| {
@@ -205,30 +203,42 @@ impl NvidiaKernel {
 
     /// # Safety
     /// The memory that the kernel touches stays valid until it has run.
-    pub unsafe fn launch(&self, launch: &Launch, stream: Handle) -> Result<()> {
-        self.module.get()?;
-        let (function, gx) = self.widened(launch)?.unwrap_or((self.function, launch.grid[0]));
-        let (mut few, mut many) = ([0; FEW_ARGUMENTS + 1], Vec::new());
-        let pointers = if self.parameters.len() <= FEW_ARGUMENTS {
-            &mut few[..=self.parameters.len()]
-        } else {
-            many.resize(self.parameters.len() + 1, 0);
-            &mut many[..]
-        };
-        // Only the widened form reads the last one, the original `grid.x`.
-        pointers.fill(launch.grid.as_ptr() as Address);
-        for (pointer, parameter) in pointers.iter_mut().zip(&self.parameters) {
-            *pointer = launch.arguments.bytes().as_ptr() as Address + parameter.offset as usize;
-        }
+    pub unsafe fn launch_packed(&self, launch: &Launch, stream: Handle) -> Result<()> {
+        let Launch { grid, block, cooperative, .. } = *launch;
+        let dynamic_shared_bytes = launch.dynamic_shared_bytes as usize;
+        let configuration = Configuration { grid, block, dynamic_shared_bytes, cooperative };
+        let start = launch.arguments.bytes().as_ptr() as Address;
+        let arguments = self.parameters.iter().map(|parameter| start + parameter.offset as usize);
+        // SAFETY: the arguments lie at those offsets, and the caller vouches for what they point to.
+        unsafe { self.launch(&configuration, &Vec::from_iter(arguments), stream) }
+    }
 
-        let ([_, gy, gz], [bx, by, bz], shared) =
-            (launch.grid, launch.block, launch.dynamic_shared_bytes);
-        let pointers = pointers.as_ptr();
+    /// # Safety
+    /// As for [`Kernel::launch_in_place`].
+    unsafe fn launch(
+        &self,
+        launch: &Configuration,
+        arguments: &[Address],
+        stream: Handle,
+    ) -> Result<()> {
+        self.module.get()?;
+        let ([gx, gy, gz], [bx, by, bz]) = (launch.grid, launch.block);
+        let shared = launch.dynamic_shared_bytes as u32;
+        let longer;
+        let ((function, gx), arguments) = match self.widened(launch)? {
+            Some(widened) => {
+                // The widened form takes the original `grid.x` too.
+                longer = [arguments, &[launch.grid.as_ptr() as Address]].concat();
+                (widened, longer.as_ptr())
+            }
+            None if arguments.is_empty() => ((self.function, gx), ptr::null()),
+            None => ((self.function, gx), arguments.as_ptr()),
+        };
         // SAFETY: there is a pointer to each argument, and the caller vouches for what they point to.
         self.module.card.enter_with_room(|driver| unsafe {
             match launch.cooperative {
                 true => (driver.launch_cooperative)(
-                    function, gx, gy, gz, bx, by, bz, shared, stream, pointers,
+                    function, gx, gy, gz, bx, by, bz, shared, stream, arguments,
                 ),
                 false => (driver.launch)(
                     function,
@@ -240,8 +250,8 @@ impl NvidiaKernel {
                     bz,
                     shared,
                     stream,
-                    pointers,
-                    std::ptr::null(),
+                    arguments,
+                    ptr::null(),
                 ),
             }
             .ok()
@@ -265,6 +275,16 @@ impl Kernel for NvidiaKernel {
             })
             .map(i32::unsigned_abs)
         })
+    }
+
+    unsafe fn launch_in_place(
+        &self,
+        configuration: &Configuration,
+        arguments: &[Address],
+        stream: Handle,
+    ) -> Option<Result<()>> {
+        // SAFETY: the caller's promise is the same.
+        Some(unsafe { self.launch(configuration, arguments, stream) })
     }
 
     fn set_attribute(&self, attribute: u32, value: i32) -> Result<()> {

@@ -135,7 +135,7 @@ impl Queue for NvidiaQueue {
         match operation {
             // SAFETY: the caller's promise is the same.
             Operation::Launch(launch) => unsafe {
-                downcast::<NvidiaKernel>(&*launch.kernel)?.launch(&launch, self.handle()?)
+                downcast::<NvidiaKernel>(&*launch.kernel)?.launch_packed(&launch, self.handle()?)
             },
             // SAFETY: as above.
             Operation::Transfer(transfer) => unsafe { self.transfer(&transfer) },

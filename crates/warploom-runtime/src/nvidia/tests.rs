@@ -25,7 +25,7 @@ struct State {
     fail_copies: bool,
     /// The first byte of each piece of code loaded.
     loaded: Vec<u8>,
-    /// The function, `grid.x` and the second argument of each launch.
+    /// The function, `grid.x` and the last argument of each launch.
     launches: Vec<(Handle, u32, u32)>,
 }
 
@@ -135,9 +135,11 @@ extern "C" fn launch(
     _: u32,
     _: u32,
     _: Handle,
-    arguments: &[&u32; 2],
+    arguments: *const &u32,
 ) -> Status {
-    state(|state| state.launches.push((function, grid_x, *arguments[1])));
+    // SAFETY: the plain kernel has one argument, and its widened form two.
+    let last = unsafe { **arguments.add(usize::from(function == Handle::from(b'w'))) };
+    state(|state| state.launches.push((function, grid_x, last)));
     SUCCESS
 }
 
@@ -300,8 +302,20 @@ fn only_a_large_launch_is_widened() {
         // SAFETY: the fake driver runs nothing.
         unsafe { queue.submit(Operation::Launch(launch)) }.unwrap();
     }
+    for blocks in [1002, 8] {
+        let (grid, block, argument) = ([blocks, 1, 1], [256, 1, 1], 7u64);
+        let launch =
+            crate::Configuration { grid, block, dynamic_shared_bytes: 0, cooperative: false };
+        // SAFETY: as above.
+        let result =
+            unsafe { kernel.launch_in_place(&launch, &[&raw const argument as Address], 1) };
+        assert_eq!(result, Some(Ok(())));
+    }
     let [plain, wide] = [b'k', b'w'].map(Handle::from);
-    assert_eq!(state(|state| state.launches.clone()), [(wide, 252, 1002), (plain, 8, 8)]);
+    assert_eq!(
+        state(|state| state.launches.clone()),
+        [(wide, 252, 1002), (plain, 8, 0), (wide, 252, 1002), (plain, 8, 7)]
+    );
 }
 
 #[test]

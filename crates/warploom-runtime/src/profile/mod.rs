@@ -102,6 +102,10 @@ fn profiler() -> Option<MutexGuard<'static, Option<Profiler>>> {
     PROFILER.get_or_init(start).as_ref().map(lock)
 }
 
+pub(crate) fn is_on() -> bool {
+    profiler().is_some()
+}
+
 fn with_profiler<T>(action: impl FnOnce(&mut Profiler) -> T) -> Option<T> {
     profiler()?.as_mut().map(action)
 }

@@ -29,7 +29,7 @@ fn the_legacy_stream_orders_blocking_streams_only() {
     let (context, log) = (fake::context(), Log::default());
     let [first, second, apart] =
         [Blocking, Blocking, NonBlocking].map(|kind| stream(context, kind));
-    let (legacy, gate) = (context.legacy_stream().unwrap(), hold(&first));
+    let (legacy, gate) = (context.legacy_stream().cloned().unwrap(), hold(&first));
     assert_eq!(legacy.query(), Err(Error::NOT_READY));
     log.write(&first, 'a');
     log.write(&legacy, 'b');
@@ -83,7 +83,7 @@ fn events_time_the_work_between_them() {
 #[test]
 fn a_dead_kernel_cancels_later_work_until_a_reset() {
     let (context, log, (sender, heard)) = (fake::context(), Log::default(), channel());
-    let legacy = context.legacy_stream().unwrap();
+    let legacy = context.legacy_stream().cloned().unwrap();
     submit(&legacy, fake::launch(context, || Err(Error::ILLEGAL_ADDRESS))).unwrap();
     log.write(&legacy, 'a');
     submit(&legacy, Operation::Callback(Arc::new(move |status| sender.send(status).unwrap())))
@@ -117,7 +117,7 @@ fn many_threads_keep_their_own_order() {
     let relay = || {
         let streams = [
             context.per_thread_stream().unwrap(),
-            context.legacy_stream().unwrap(),
+            context.legacy_stream().cloned().unwrap(),
             stream(context, NonBlocking),
         ];
         let (log, baton, marks) =

@@ -212,7 +212,7 @@ class Loop {
 
     static constexpr Index partial_bytes = 32;
     static constexpr Index most_blocks[3] = {1LL << 30, 65535, 65535};
-    static Index pieces(Index count, Index piece) { return (count + piece - 1) / piece; }
+    static Index pieces(Index count, Index piece) { return count <= piece ? 1 : (count + piece - 1) / piece; }
     static Index clamp(Index value, Index low, Index high) { return value < low ? low : value > high ? high : value; }
     Index blocks() const { return Index(launch.grid.x) * launch.grid.y * launch.grid.z; }
 
@@ -222,13 +222,14 @@ class Loop {
                                  pieces(count[1], patch.size[1]), pieces(count[2], patch.size[2])};
         // A short loop gets small blocks, to reach more multiprocessors.
         const bool is_short = wanted[0] * wanted[1] * wanted[2] < Index(loop_threads) * device.processors;
-        unsigned block[3] = {1, 1, 1}, room = is_short ? 64 : loop_threads;
+        const bool is_deep = patch.size[2] > 1;
+        unsigned block[3] = {1, 1, 1}, room = is_short ? 64 : is_deep ? 128 : loop_threads;
         auto grow = [&](int d, unsigned limit) {
             while (room > 1 && block[d] < limit && block[d] < wanted[d]) block[d] *= 2, room /= 2;
         };
         // A block is compact, so that the rows and planes of a stencil share a cache.
-        grow(0, 64);
-        grow(2, patch.size[2] > 1 ? 2 : 1);
+        grow(0, is_deep ? 32 : 64);
+        grow(2, is_deep ? 2 : 1);
         grow(1, loop_threads);
         grow(0, loop_threads);
         grow(2, 64);

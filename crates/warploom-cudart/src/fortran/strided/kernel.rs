@@ -13,6 +13,8 @@ use crate::runtime::{cudaLaunchKernel, stream_of};
 use crate::types::*;
 
 const WIDEST_WORD: usize = 16;
+/// The kernel cuts the outermost step into this many, and a thread moves a word of each.
+const PARTS: usize = 4;
 const BLOCK_THREADS: usize = 256;
 const MOST_BLOCKS: usize = 1 << 20;
 
@@ -33,6 +35,7 @@ extern "C" fn __warploomWithdrawSectionKernel(kernel: usize) {
 struct Section {
     to: usize,
     from: usize,
+    /// In one part.
     words: usize,
     word_bytes: u32,
     rank: u32,
@@ -46,11 +49,14 @@ impl Section {
         let offsets = plan.to | plan.from | plan.row_bytes | strides.cast_unsigned();
         let word = 1 << (offsets | WIDEST_WORD).trailing_zeros();
         let row = Step { count: plan.row_bytes / word, to: word as isize, from: word as isize };
-        let (mut steps, mut words, mut rank) = ([row; 16], 1, 0);
+        let (mut steps, mut rank) = ([row; 16], 0);
         for &step in [row].iter().chain(&plan.steps).filter(|step| step.count > 1) {
             steps[rank] = step;
-            (words, rank) = (words * step.count, rank + 1);
+            rank += 1;
         }
+        let rank = rank.max(1);
+        let inner: usize = steps[..rank - 1].iter().map(|step| step.count).product();
+        let words = inner * steps[rank - 1].count.div_ceil(PARTS);
         let (word_bytes, rank) = (word as u32, rank as u32);
         Section { to: plan.to, from: plan.from, words, word_bytes, rank, steps }
     }
@@ -90,7 +96,7 @@ mod tests {
     #[test]
     fn words_are_as_wide_as_every_address_allows() {
         let word = |from, row_bytes, stride| {
-            let steps = vec![Step { count: 3, to: 64, from: stride }];
+            let steps = vec![Step { count: 9, to: 64, from: stride }];
             let section = Section::of(&Plan { to: 1024, from, row_bytes, steps });
             (section.word_bytes, section.words, section.rank)
         };

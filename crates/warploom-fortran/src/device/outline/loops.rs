@@ -16,7 +16,7 @@ use crate::model::*;
 const SMALL_BODY: usize = 6;
 
 /// By the number of loops. Measured on an H200; a larger patch no longer fits in the registers.
-const STENCIL_PATCHES: [[i64; 2]; 3] = [ONE_ROW, [4, 1], [3, 3]];
+const STENCIL_PATCHES: [[i64; 2]; 3] = [ONE_ROW, [4, 1], [4, 2]];
 
 /// A stencil reads some array at least this often.
 const FEWEST_NEIGHBOURS: usize = 3;
