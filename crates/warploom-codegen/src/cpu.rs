@@ -116,6 +116,7 @@ impl<'c> Build<'_, 'c> {
             check::tag_variables(writer, linked);
             check::mark_reads(writer);
             check::watch_locals(writer);
+            check::watch_local_arrays(writer);
         }
         let tidy = if self.options.check { TIDY_FOR_CHECKER } else { TIDY };
         if nvvm::answer_reflection(module, self.options) || self.optimize {
@@ -139,6 +140,9 @@ impl<'c> Build<'_, 'c> {
             calls::mark_for_inlining(module);
         }
         self.run(INLINE, INLINE)?;
+        if self.options.check {
+            check::watch_local_arrays(writer);
+        }
         ptx::place_carry_flags(writer)?;
         self.run(tidy, "globaldce")?;
         waiting::keep_warps_in_step(writer);

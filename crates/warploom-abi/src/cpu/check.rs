@@ -73,6 +73,44 @@ pub enum Object {
     Module,
 }
 
+pub const PASSES: usize = 64;
+
+/// The largest read that a pass is good for.
+pub const PASS_BYTES: usize = 16;
+
+/// Where a stamp holds its thread's rank.
+pub const RANK_SHIFT: u32 = 5;
+
+/// What the frame's `scratch` starts with: all that compiled code needs to make the commonest
+/// accesses without a hook. A checker that leaves it zeroed is asked about every one.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct Passes {
+    /// Site `n` has number `n % PASSES`.
+    pub passes: [Pass; PASSES],
+    /// What records a write of a word by the block's first thread, at this moment.
+    pub stamp: u64,
+}
+
+/// Memory that may be used at its address without the tag.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Pass {
+    pub start: usize,
+    /// A read may start at any of this many bytes.
+    pub readable_bytes: usize,
+    /// A plain write of one or two words may start at any of this many, if their stamps and the
+    /// `u64` at `last_read` are all below `floor`. It stores the data, and then fills in each word's
+    /// element of `sites`, of `stamps`, and of `set_bits` with 15.
+    pub writable_words: usize,
+    pub floor: u64,
+    pub last_read: usize,
+    /// The addresses of arrays of `u64`, `u16` and `u8`. The last is 0 if all the memory is set.
+    pub stamps: usize,
+    pub sites: usize,
+    pub set_bits: usize,
+}
+
 /// The checker's entry points. It keeps a block's state behind the frame's `scratch`.
 #[repr(C)]
 #[derive(Clone, Copy)]

@@ -1,14 +1,17 @@
 //! Instruments kernels for the checker. Accesses whose variable is known here are compared with its
 //! bounds in line; all that may be to shared or global memory also go through the runtime's hooks.
 
+mod arrays;
 mod origin;
+mod pass;
 mod prepare;
 mod sites;
 
-use warploom_abi::cpu::check::{Checks, DEVICE_TAG, Mode, Object, SPARE_BYTES};
+use warploom_abi::cpu::check::{Checks, DEVICE_TAG, Mode, Object, PASS_BYTES, SPARE_BYTES};
 use warploom_llvm::{AttributePlace, IntPredicate, Opcode, Ordering, Value};
 use warploom_vectorize::Builtin;
 
+pub use self::arrays::watch_local_arrays;
 use self::origin::{Origin, same_address};
 pub use self::prepare::{mark_reads, tag_variables, watch_locals};
 use self::sites::Sites;
@@ -111,11 +114,16 @@ impl<'c> Pass<'_, 'c> {
                 writer.service(Service::Release, &[]);
             }
             let common = [site, address, writer.i32(bytes as i32), writer.i32(mode as i32)];
-            address = match reads {
-                true => writer.service(Service::Read, &common),
-                false => writer
-                    .service(Service::Write, &[&common[..], &[self.bits(value, bytes)]].concat()),
+            let value = (!reads).then(|| self.bits(value, bytes));
+            let hook = match (reads, bytes as usize) {
+                (true, ..=PASS_BYTES) if !origin.is_shared() => pass::read(writer),
+                (true, _) => writer.declared(Service::Read.name()),
+                (false, 4 | 8) if mode == Mode::Plain && !origin.is_shared() => {
+                    pass::write(writer, bytes as u32 / 4)
+                }
+                (false, _) => writer.declared(Service::Write.name()),
             };
+            address = writer.call(hook, &common.into_iter().chain(value).collect::<Vec<_>>());
         }
         access.set_operand(slot, writer.pointer_cast(address, pointer.ty()));
         if let Some(next) = access.next_instruction()
@@ -161,12 +169,14 @@ impl<'c> Pass<'_, 'c> {
         );
         let at_most = |left, right| writer.icmp(IntPredicate::LLVMIntULE, left, right);
         let fits = writer.and(at_most(bytes, size), at_most(offset, writer.sub(size, bytes)));
-        let strays = writer.and(writer.not(fits), writer.is_not_zero(bytes));
-        writer.service_if(
-            strays,
-            Service::Outside,
-            &[site, writer.i32(object as i32), offset, size],
-        );
+        if !arrays::holds_flags(writer.module, origin.base) {
+            let strays = writer.and(writer.not(fits), writer.is_not_zero(bytes));
+            writer.service_if(
+                strays,
+                Service::Outside,
+                &[site, writer.i32(object as i32), offset, size],
+            );
+        }
         Some(fits)
     }
 

@@ -99,6 +99,12 @@ impl<'c> Lowering<'_, 'c> {
             (_, Some(Service::GridWorkspace), Some(thread)) => {
                 self.read(thread, offset_of!(Thread, frame.grid_workspace), context.ptr())
             }
+            (_, Some(Service::Passes), Some(thread)) => {
+                self.read(thread, offset_of!(Thread, frame.scratch), context.ptr())
+            }
+            (_, Some(Service::Rank), Some(thread)) => {
+                self.read(thread, offset_of!(Thread, rank), context.i32())
+            }
             (_, Some(Service::Worker), Some(thread)) => {
                 self.read(thread, offset_of!(Thread, frame.worker), context.i32())
             }

@@ -55,6 +55,8 @@ services! {
 
     GridWorkspace: "warploom.cpu.grid_workspace", "ptr" ("") "willreturn memory(none)", None;
     Worker: "warploom.cpu.worker", "i32" ("") "willreturn memory(none)", None;
+    Passes: "warploom.cpu.passes", "ptr" ("") "willreturn memory(none)", None;
+    Rank: "warploom.cpu.rank", "i32" ("") "willreturn memory(none)", None;
     Read: "warploom.check.read", "ptr" ("i32, ptr, i32, i32") "", slot!(check.read);
     Write: "warploom.check.write", "ptr" ("i32, ptr, i32, i32, i64") "", slot!(check.write);
     Copy: "warploom.check.copy", "void" ("i32, ptr, ptr, i64") "", slot!(check.copy);

@@ -117,7 +117,7 @@ impl<'m, 'c> Writer<'m, 'c> {
         self.call(function, &arguments);
     }
 
-    fn declared(&self, name: &str) -> Value<'c> {
+    pub fn declared(&self, name: &str) -> Value<'c> {
         self.module.function(name).unwrap_or_else(|| {
             let model =
                 self.declarations.function(name).expect("every builtin and service is declared");

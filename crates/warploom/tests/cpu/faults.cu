@@ -33,6 +33,16 @@ __global__ void unset(const float *global, float *out, int n) {
   out[t] += sum * 2;                // uninitialized
 }
 
+__global__ void unset_elements(const float *managed, const int *pinned, float *out, int n) {
+  float fixed[2], indexed[4], whole[4] = {};
+  fixed[0] = indexed[n] = managed[0] + pinned[0];
+  *out = fixed[0] + indexed[1] + whole[n];
+  *out += fixed[1] * 2;             // uninitialized
+  *out += indexed[n + 1] * 2;       // uninitialized
+  *out += managed[n];               // uninitialized
+  *out += pinned[n];                // uninitialized
+}
+
 __global__ void stale(int *freed, int *host, int **heap) {
   *freed = 1;                       // use-after-free
   *host = 1;                        // host-pointer
@@ -119,6 +129,13 @@ int main() {
   cudaFree(freed);
   bounds<<<1, 32, 31 * sizeof(int)>>>(fresh<int>(32), 1);
   unset<<<1, 32>>>(fresh<float>(32), fresh<float>(32), 0);
+  float *managed;
+  int *pinned;
+  cudaMallocManaged(&managed, 2 * sizeof(float));
+  cudaMallocHost(&pinned, 8 * sizeof(int)); // leak
+  *managed = *pinned = 0;
+  unset_elements<<<1, 1>>>(managed, pinned, fresh<float>(1), 1);
+  cudaFree(managed);
   stale<<<1, 1>>>(freed, &host, fresh<int *>(1));
   within_warp<<<1, 32>>>(fresh<int>(32));
   between_warps<<<1, 64>>>(fresh<int>(1));

@@ -52,6 +52,10 @@ impl<'c> Origin<'c> {
         Origin { base }
     }
 
+    pub fn is_shared(self) -> bool {
+        is_shared(self.base)
+    }
+
     /// Whether no other thread can write there, and the host has no address for it.
     pub fn is_private(self) -> bool {
         self.base.is(Opcode::LLVMAlloca) || (self.base.is_variable() && self.base.is_local())

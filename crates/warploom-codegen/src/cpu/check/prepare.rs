@@ -10,7 +10,7 @@ use crate::Linked;
 use crate::cpu::writer::{Writer, definitions};
 
 /// Marks a load that the source asks for, as against one that is part of a structure's copy.
-const READ_NOTE: &str = "warploom.read";
+pub const READ_NOTE: &str = "warploom.read";
 
 /// `void (i1)`: a local variable is used, and is unset if the argument is true.
 pub const UNSET_IF: &str = "cpu.unset_if";
@@ -65,7 +65,7 @@ pub fn only_moves_bytes(load: Value<'_>) -> bool {
     load.metadata(READ_NOTE).is_none() && !load.users().into_iter().any(computes)
 }
 
-fn is_computation(instruction: Value<'_>) -> bool {
+pub fn is_computation(instruction: Value<'_>) -> bool {
     use Opcode::*;
     matches!(
         instruction.opcode(),
@@ -97,17 +97,24 @@ fn is_computation(instruction: Value<'_>) -> bool {
     )
 }
 
+/// Whether an instruction calls some form of an intrinsic.
+pub fn calls(instruction: Value<'_>, stem: &str) -> bool {
+    instruction.called_function().is_some_and(|function| function.name().starts_with(stem))
+}
+
+/// Reports the use of a variable if `is_unset` holds.
+pub fn unset_if<'c>(writer: &Writer<'_, 'c>, is_unset: Value<'c>, name: &str) {
+    let (module, context) = (writer.module, writer.context());
+    let function = module.declare(UNSET_IF, context.void().function(&[context.i1()]));
+    module.set_note(writer.call(function, &[is_unset]), UNSET_IF, name);
+}
+
 /// Gives each plain local variable a flag that says whether it has been set. Only computing with
 /// an unset one counts: programs do pass them to shuffles that ignore them.
 pub fn watch_locals(writer: &Writer<'_, '_>) {
     let (module, context) = (writer.module, writer.context());
-    let unset_if = module.declare(UNSET_IF, context.void().function(&[context.i1()]));
-    let starts_life = |user: &Value<'_>| {
-        user.called_function().is_some_and(|f| f.name().starts_with("llvm.lifetime.start"))
-    };
-    let ends_life = |user: &Value<'_>| {
-        user.called_function().is_some_and(|f| f.name().starts_with("llvm.lifetime.end"))
-    };
+    let starts_life = |user: &Value<'_>| calls(*user, "llvm.lifetime.start");
+    let ends_life = |user: &Value<'_>| calls(*user, "llvm.lifetime.end");
     for function in definitions(module) {
         let names = source_names(module, function);
         for local in
@@ -132,11 +139,7 @@ pub fn watch_locals(writer: &Writer<'_, '_>) {
                 if !user.is(Opcode::LLVMLoad) {
                     writer.store(context.const_bool(starts_life(&user)), unset);
                 } else if user.users().into_iter().any(is_computation) {
-                    module.set_note(
-                        writer.call(unset_if, &[writer.load(context.i1(), unset)]),
-                        UNSET_IF,
-                        name,
-                    );
+                    unset_if(writer, writer.load(context.i1(), unset), name);
                 }
             }
         }

@@ -1,29 +1,56 @@
 //! Judges the accesses of one block.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
+use std::mem::offset_of;
 use std::ops::Range;
 use std::ptr;
 use std::rc::Rc;
 use std::sync::Arc;
 
 use warploom_abi::cpu::Thread;
-use warploom_abi::cpu::check::Mode;
+use warploom_abi::cpu::check::{Mode, PASSES, Pass, Passes};
 
 use super::complaints::{Access, Context};
 use super::launch::LaunchCheck;
 use super::order::BlockOrder;
 use super::region::{Kind, Region};
-use super::shadow::{GRANULE, Granule, Shadow, Stamp, granules};
+use super::shadow::{GRANULE, Shadow, Slot, Stamp, granules};
 use super::untag;
-use super::window::Window;
+use super::window::{ALL_BYTES, Window};
 use crate::cpu::fiber;
 use crate::cpu::warp::LANES;
 
 /// Sites share this many guesses at which region they use.
-const GUESSES: usize = 64;
+const GUESSES: usize = PASSES;
 
 /// The state of a block, shared by its scheduler and, through its frame, by the hooks.
-pub struct BlockCheck(Rc<RefCell<State>>);
+pub struct BlockCheck(Rc<Scratch>);
+
+/// Starts as [`Passes`] does.
+#[repr(C)]
+pub(super) struct Scratch {
+    /// Each is that of the window in the same place.
+    passes: [Cell<Pass>; PASSES],
+    stamp: Cell<u64>,
+    state: RefCell<State>,
+}
+
+const _: () = assert!(offset_of!(Scratch, stamp) == offset_of!(Passes, stamp));
+
+impl Scratch {
+    /// # Safety
+    /// The thread must belong to a running block of a checked launch.
+    #[inline]
+    pub unsafe fn of<'a>(thread: &Thread) -> &'a Scratch {
+        // SAFETY: the worker put the block's state there, and keeps it while the block runs.
+        unsafe { &*thread.frame.scratch.cast() }
+    }
+
+    /// Must follow each change of the block or of its clock.
+    pub fn show_clock(&self, order: &BlockOrder) {
+        self.stamp.set(order.stamp(0, false).touching(ALL_BYTES).bits());
+    }
+}
 
 pub(super) struct State {
     pub launch: Arc<LaunchCheck>,
@@ -68,6 +95,18 @@ impl Watched<'_> {
         self.region.is_some_and(Region::is_complete)
     }
 
+    /// Whether a copy from here carries along which bytes are unset.
+    #[inline]
+    pub fn tells_what_is_unset(&self) -> bool {
+        self.region.is_none_or(Region::tells_what_is_unset)
+    }
+
+    #[inline]
+    fn is_any_set(&self, index: usize, bytes: u8) -> bool {
+        self.shadow.is_any_set(index, bytes)
+            || self.region.is_some_and(|region| region.notice_host_write(index))
+    }
+
     #[inline]
     pub fn range(&self, bytes: usize) -> Range<usize> {
         self.offset..self.offset + bytes
@@ -77,7 +116,7 @@ impl Watched<'_> {
 impl BlockCheck {
     pub fn new(launch: &Arc<LaunchCheck>, shared_bytes: usize) -> Option<BlockCheck> {
         let threads = launch.block.iter().product::<u32>() as usize;
-        Some(BlockCheck(Rc::new(RefCell::new(State {
+        let state = RefCell::new(State {
             launch: launch.clone(),
             order: BlockOrder::default(),
             shared: Shadow::new(shared_bytes)?,
@@ -87,7 +126,13 @@ impl BlockCheck {
             windows: [Window::SHUT; GUESSES],
             first_at_barrier: None,
             warp_sites: vec![0; threads],
-        }))))
+        });
+        state.borrow().shared.expect_reads(Stamp::SERIALS as u32 - 1);
+        Some(BlockCheck(Rc::new(Scratch {
+            passes: std::array::from_fn(|_| Cell::default()),
+            stamp: Cell::new(0),
+            state,
+        })))
     }
 
     /// What the block's frame must hold as its scratch.
@@ -96,9 +141,10 @@ impl BlockCheck {
     }
 
     pub fn start(&self, index: u64, shared: *mut u8) {
-        let state = &mut *self.0.borrow_mut();
+        let state = &mut *self.0.state.borrow_mut();
         let serial = (u64::from(state.launch.serials.start) + index) % Stamp::SERIALS;
         state.order.start(serial as u32, state.warp_sites.len());
+        self.0.show_clock(&state.order);
         state.shared.unset_all();
         // SAFETY: the state owns both the shadow and the window.
         state.shared_window = unsafe {
@@ -114,18 +160,21 @@ impl BlockCheck {
     }
 
     pub fn barrier_opened(&self) {
-        let mut state = self.0.borrow_mut();
+        let mut state = self.0.state.borrow_mut();
         state.order.barrier_opened();
+        self.0.show_clock(&state.order);
         state.first_at_barrier = None;
     }
 
     pub fn lanes_met(&self, warp: usize, group: u32, live: u32) {
-        self.0.borrow_mut().order.lanes_met(warp, group, live);
+        let order = &mut self.0.state.borrow_mut().order;
+        order.lanes_met(warp, group, live);
+        self.0.show_clock(order);
     }
 
     /// The lanes of `group` wait for the `missing` ones, which will never come.
     pub fn lanes_abandoned(&self, thread: &Thread, warp: usize, group: u32, missing: u32) {
-        let (state, rank) = (self.0.borrow(), warp * LANES + group.trailing_zeros() as usize);
+        let (state, rank) = (self.0.state.borrow(), warp * LANES + group.trailing_zeros() as usize);
         let thread = Thread { rank: rank as u32, ..*thread };
         state.context(&thread, state.warp_sites[rank]).abandoned_lanes(missing);
     }
@@ -136,8 +185,8 @@ impl State {
     /// The thread must belong to a running block of a checked launch.
     #[inline]
     pub unsafe fn of<'a>(thread: &Thread) -> &'a RefCell<State> {
-        // SAFETY: the worker put the block's state there, and keeps it while the block runs.
-        unsafe { &*thread.frame.scratch.cast() }
+        // SAFETY: the caller's promise is the same.
+        unsafe { &Scratch::of(thread).state }
     }
 
     pub fn context<'a>(&'a self, thread: &'a Thread, site: u32) -> Context<'a> {
@@ -196,8 +245,11 @@ impl State {
             let lasts = |guess: &&Guess| {
                 guess.region.freed.get().is_none() && !matches!(guess.region.kind, Kind::Heap(_))
             };
-            self.windows[site as usize % GUESSES] =
-                guess.as_ref().filter(lasts).map_or(Window::SHUT, window);
+            let window = guess.as_ref().filter(lasts).map_or(Window::SHUT, window);
+            // SAFETY: the thread's frame holds the scratch that this state is part of.
+            let passes = unsafe { &Scratch::of(thread).passes };
+            passes[site as usize % GUESSES].set(window.pass());
+            self.windows[site as usize % GUESSES] = window;
             self.guesses[site as usize % GUESSES] = guess;
         }
     }
@@ -265,7 +317,7 @@ impl State {
         watched: &Watched<'_>,
         access: Access,
         index: usize,
-        slot: usize,
+        slot: Slot,
         (earlier, own): (Stamp, Stamp),
     ) {
         let atomic = earlier.is_atomic() && own.is_atomic();
@@ -273,8 +325,8 @@ impl State {
             && !atomic
             && !self.order.precedes(earlier, own.rank(), &self.launch.publications)
         {
-            let site = watched.shadow.granules()[index].site(slot);
-            context.race(watched, access, earlier, site, slot == Granule::WRITE, self.order.serial);
+            let site = watched.shadow.site(index, slot);
+            context.race(watched, access, earlier, site, slot == Slot::Write, self.order.serial);
         }
     }
 
@@ -282,7 +334,7 @@ impl State {
     pub fn check_set(&self, thread: &Thread, site: u32, watched: &Watched<'_>, access: Access) {
         if !watched.is_complete()
             && !granules(watched.range(access.bytes))
-                .any(|(index, bytes)| watched.shadow.is_any_set(index, bytes))
+                .any(|(index, bytes)| watched.is_any_set(index, bytes))
         {
             self.context(thread, site).unset_memory(watched, access);
         }
@@ -291,26 +343,24 @@ impl State {
     #[inline]
     pub fn note_read(&self, thread: &Thread, site: u32, watched: &Watched<'_>, access: Access) {
         let stamp = self.order.stamp(thread.rank, access.mode == Mode::Atomic);
+        watched.shadow.expect_reads(self.launch.serials.start);
         for (index, bytes) in granules(watched.range(access.bytes)) {
-            let (granule, own) = (&watched.shadow.granules()[index], stamp.touching(bytes));
-            let written = granule.stamp(Granule::WRITE);
+            let (shadow, own) = (watched.shadow, stamp.touching(bytes));
+            let written = shadow.stamp(index, Slot::Write);
             if !self.is_plainly_safe(written, own, watched) {
                 self.judge(
                     self.context(thread, site),
                     watched,
                     access,
                     index,
-                    Granule::WRITE,
+                    Slot::Write,
                     (written, own),
                 );
             }
-            let [first, second] = Granule::READS;
-            granule.record(
-                if self.is_plainly_safe(granule.stamp(first), own, watched) {
-                    first
-                } else {
-                    second
-                },
+            let is_spare = self.is_plainly_safe(shadow.stamp(index, Slot::FirstRead), own, watched);
+            shadow.record(
+                index,
+                if is_spare { Slot::FirstRead } else { Slot::SecondRead },
                 own,
                 site,
             );
@@ -335,7 +385,7 @@ impl State {
             .order
             .stamp(context.thread.rank, matches!(access.mode, Mode::Atomic | Mode::Update));
         for (index, bytes) in granules(watched.range(access.bytes)) {
-            let (granule, own) = (&watched.shadow.granules()[index], stamp.touching(bytes));
+            let (shadow, own) = (watched.shadow, stamp.touching(bytes));
             let first = index * GRANULE + bytes.trailing_zeros() as usize - watched.offset;
             let (to, from) =
                 ((address + first) as *mut u8, source.map(|source| source.wrapping_add(first)));
@@ -343,10 +393,10 @@ impl State {
             // SAFETY: the caller's promise.
             let same = |from: *const u8, k| unsafe { to.add(k).read_volatile() == *from.add(k) };
             let unchanged = || from.is_some_and(|from| (0..count).all(|k| same(from, k)));
-            for slot in [Granule::WRITE, Granule::READS[0], Granule::READS[1]] {
-                let earlier = granule.stamp(slot);
+            for slot in [Slot::Write, Slot::FirstRead, Slot::SecondRead] {
+                let earlier = shadow.stamp(index, slot);
                 if !(self.is_plainly_safe(earlier, own, watched)
-                    || (slot == Granule::WRITE && unchanged()))
+                    || (slot == Slot::Write && unchanged()))
                 {
                     self.judge(context, watched, access, index, slot, (earlier, own));
                 }
@@ -359,7 +409,7 @@ impl State {
                     None => {}
                 }
             }
-            granule.record(Granule::WRITE, own, context.site);
+            shadow.record(index, Slot::Write, own, context.site);
         }
     }
 }

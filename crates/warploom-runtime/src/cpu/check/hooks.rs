@@ -7,7 +7,7 @@ use std::sync::atomic::AtomicU64;
 use warploom_abi::cpu::Thread;
 use warploom_abi::cpu::check::{DEVICE_TAG, Hooks, Mode, Object, SPARE_BYTES};
 
-use super::block::State;
+use super::block::{Scratch, State};
 use super::complaints::{self, Access};
 use super::launch::LaunchCheck;
 use super::region::{Event, Kind, Region};
@@ -165,7 +165,7 @@ unsafe extern "C" fn copy(thread: &Thread, site: u32, to: usize, from: usize, by
                 state.note_write(state.context(thread, site), watched, writing, to.address, source)
             };
         }
-        match from.watched.filter(|source| !source.is_complete()) {
+        match from.watched.filter(|source| source.tells_what_is_unset()) {
             Some(source) => {
                 watched.shadow.set_like(watched.offset, source.shadow, source.range(bytes))
             }
@@ -223,6 +223,8 @@ unsafe extern "C" fn warp(thread: &Thread, site: u32) {
 unsafe extern "C" fn release(thread: &Thread) {
     let state = &mut *state!(thread);
     state.order.release(thread.rank, &state.launch.publications);
+    // SAFETY: only running blocks of checked launches call the hooks.
+    unsafe { Scratch::of(thread) }.show_clock(&state.order);
 }
 
 unsafe extern "C" fn acquire(thread: &Thread) {

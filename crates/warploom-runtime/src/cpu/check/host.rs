@@ -67,11 +67,11 @@ fn summarize() -> bool {
 
 fn report_leaks() {
     let mut leaks = BTreeMap::<_, (usize, usize)>::new();
-    for region in
-        Region::live().iter().filter(|region| matches!(region.kind, Kind::Device | Kind::Managed))
+    for region in Region::live()
+        .iter()
+        .filter(|region| matches!(region.kind, Kind::Device | Kind::Managed | Kind::Pinned))
     {
         // Fortran frees what goes out of scope, and has no need to free the main program's arrays.
-
         if let Some(place) = region.allocated.place().filter(|place| !is_fortran(&place.file)) {
             let (count, bytes) = leaks.entry(place).or_default();
             (*count, *bytes) = (*count + 1, *bytes + region.size);
@@ -158,7 +158,7 @@ pub fn transfer(transfer: &Transfer) -> Result<Transfer> {
             }
         }
         let Some(to) = to.as_deref().filter(|to| !to.is_complete()) else { continue };
-        match from.as_deref().filter(|from| !from.is_complete()) {
+        match from.as_deref().filter(|from| from.tells_what_is_unset()) {
             Some(from) => to.shadow.set_like(
                 to_row - to.start,
                 &from.shadow,

@@ -3,17 +3,24 @@
 use std::backtrace::Backtrace;
 use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
-use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize};
 use std::sync::{Arc, OnceLock, RwLock};
 
 use super::report::Place;
-use super::shadow::Shadow;
+use super::shadow::{GRANULE, Shadow};
 use crate::cpu::mapping::{HUGE_PAGE, Mapping, page_size};
 use crate::sync::{read, write};
 
 /// How many freed blocks keep their addresses, so that a stale pointer cannot reach a new block.
 const QUARANTINE: usize = 8192;
+
+/// Fills new managed and pinned memory, where the host's writes go unseen: a word that holds anything
+/// else has been set. It is a NaN as a `float`, and two of them are as a `double`.
+const UNSET: u32 = 0xfff5_c3d9;
+
+/// In more words than this, some may hold that value by chance, so it counts only twice in a row.
+const FEW_WORDS: usize = 1024;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -81,8 +88,10 @@ pub struct Region {
     pub size: usize,
     pub kind: Kind,
     pub shadow: Shadow,
-    /// All its bytes have been set, or the host may set them unseen.
+    /// All its bytes have been set, or count as set.
     complete: AtomicBool,
+    /// The granules before this one are set.
+    reviewed: AtomicUsize,
     pub allocated: Event,
     pub freed: OnceLock<Event>,
     /// With the unused space on both sides, in which an access counts as one that strayed from it.
@@ -127,7 +136,16 @@ impl Region {
             mapping.prefer_huge_pages();
         }
         let reach = mapping.start()..mapping.start() + mapping.bytes();
-        Region::insert(kind, reach.start + gap, size, allocated, reach, Storage::Mapped(mapping))
+        let region = Region::insert(
+            kind,
+            reach.start + gap,
+            size,
+            allocated,
+            reach,
+            Storage::Mapped(mapping),
+        )?;
+        region.marked_words().iter().for_each(|word| word.store(UNSET, Relaxed));
+        Some(region)
     }
 
     /// Watches memory that belongs to the program or to a module.
@@ -143,14 +161,17 @@ impl Region {
         reach: Range<usize>,
         storage: Storage,
     ) -> Option<Arc<Region>> {
-        let (shadow, complete) =
-            (Shadow::new(size)?, AtomicBool::new(!matches!(kind, Kind::Device | Kind::Heap(_))));
+        let (shadow, complete) = (
+            Shadow::new(size)?,
+            AtomicBool::new(matches!(kind, Kind::Registered | Kind::Variable(_))),
+        );
         let region = Arc::new(Region {
             start,
             size,
             kind,
             shadow,
             complete,
+            reviewed: AtomicUsize::new(0),
             allocated,
             freed: OnceLock::new(),
             reach,
@@ -201,11 +222,47 @@ impl Region {
         }
     }
 
-    /// Notices if kernels and copies have set every byte by now.
-    pub fn review(&self) {
-        if !self.is_complete() && self.shadow.is_all_set(self.size) {
-            self.complete.store(true, Relaxed);
+    /// Whether its shadow alone says that some bytes are unset.
+    pub fn tells_what_is_unset(&self) -> bool {
+        !self.is_complete() && self.marked_words().is_empty()
+    }
+
+    /// Its memory, if that starts out as [`UNSET`].
+    fn marked_words(&self) -> &[AtomicU32] {
+        let is_marked =
+            matches!(self.kind, Kind::Managed | Kind::Pinned) && self.freed.get().is_none();
+        let count = if is_marked { self.size.div_ceil(GRANULE) } else { 0 };
+        // SAFETY: such a region has a mapping of its own, in whole pages.
+        unsafe { std::slice::from_raw_parts(self.start as *const AtomicU32, count) }
+    }
+
+    /// Marks a granule as set if the host has written it, and tells whether it has.
+    pub fn notice_host_write(&self, index: usize) -> bool {
+        let words = self.marked_words();
+        let is_unset =
+            |index: usize| words.get(index).is_some_and(|word| word.load(Relaxed) == UNSET);
+        let is_chance =
+            || words.len() > FEW_WORDS && !is_unset(index.wrapping_sub(1)) && !is_unset(index + 1);
+        let is_written = index < words.len() && (!is_unset(index) || is_chance());
+        if is_written {
+            self.shadow.set_range(index * GRANULE..self.size.min((index + 1) * GRANULE));
         }
+        is_written
+    }
+
+    /// Notices if every byte has been set by now.
+    pub fn review(&self) {
+        if self.is_complete() {
+            return;
+        }
+        let mut next = self.reviewed.load(Relaxed);
+        while let Some(index) = self.shadow.first_unset(next, self.size) {
+            if !self.notice_host_write(index) {
+                return self.reviewed.store(index, Relaxed);
+            }
+            next = index + 1;
+        }
+        self.complete.store(true, Relaxed);
     }
 
     pub fn free(&self, event: Event) {

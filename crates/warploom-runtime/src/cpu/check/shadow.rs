@@ -7,6 +7,8 @@ use std::slice;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU64};
 
+use warploom_abi::cpu::check::{Pass, RANK_SHIFT};
+
 use crate::cpu::mapping::{HUGE_PAGE, Mapping, page_size};
 
 pub const GRANULE: usize = 4;
@@ -26,9 +28,19 @@ impl Stamp {
         Stamp(
             u64::from(serial) << 37
                 | u64::from(clock) << 15
-                | u64::from(rank) << 5
+                | u64::from(rank) << RANK_SHIFT
                 | u64::from(atomic) << 4,
         )
+    }
+
+    /// The least stamp of a block.
+    #[inline]
+    fn floor(serial: u32) -> u64 {
+        Stamp::new(serial, 0, 0, false).0
+    }
+
+    pub fn bits(self) -> u64 {
+        self.0
     }
 
     #[inline]
@@ -48,7 +60,7 @@ impl Stamp {
 
     #[inline]
     pub fn rank(self) -> u32 {
-        (self.0 >> 5) as u32 & 1023
+        (self.0 >> RANK_SHIFT) as u32 & 1023
     }
 
     #[inline]
@@ -62,30 +74,13 @@ impl Stamp {
     }
 }
 
-/// The last write and two reads. With two, a thread's own read cannot hide everyone else's.
-pub struct Granule {
-    stamps: [AtomicU64; 3],
-    sites: [AtomicU16; 3],
-}
-
-impl Granule {
-    pub const WRITE: usize = 0;
-    pub const READS: [usize; 2] = [1, 2];
-
-    #[inline]
-    pub fn stamp(&self, slot: usize) -> Stamp {
-        Stamp(self.stamps[slot].load(Acquire))
-    }
-
-    pub fn site(&self, slot: usize) -> Option<u32> {
-        Some(self.sites[slot].load(Relaxed)).filter(|&site| site != u16::MAX).map(u32::from)
-    }
-
-    #[inline]
-    pub fn record(&self, slot: usize, stamp: Stamp, site: u32) {
-        self.sites[slot].store(site.min(u16::MAX.into()) as u16, Relaxed);
-        self.stamps[slot].store(stamp.0, Release);
-    }
+/// What is remembered of a granule: the last write and two reads. With two, a thread's own read
+/// cannot hide everyone else's.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Slot {
+    Write,
+    FirstRead,
+    SecondRead,
 }
 
 /// The granules that a range of bytes touches, each with a bit for those of its bytes.
@@ -100,9 +95,13 @@ pub fn granules(bytes: Range<usize>) -> impl Iterator<Item = (usize, u8)> {
     })
 }
 
-/// The granules, then a byte for each that says which of its bytes have been set.
+/// The bytes for each granule: three stamps, their sites, and which of its bytes have been set.
+const BYTES_PER_GRANULE: usize = 3 * (size_of::<u64>() + size_of::<u16>()) + 1;
+
+/// Each field of all the granules is an array of its own, so that memory which is only written costs
+/// a third as much in pages and in traffic.
 pub struct Shadow {
-    start: usize,
+    view: View,
     count: usize,
     storage: Storage,
 }
@@ -112,35 +111,144 @@ enum Storage {
     Large(Mapping),
 }
 
+/// The arrays of a shadow. Its methods are unsafe in that the shadow must be alive, and hold the granule.
+#[derive(Clone, Copy)]
+pub struct View {
+    /// Below the stamps of any launch that has recorded no read, nor any since.
+    last_read: *const AtomicU64,
+    stamps: [*const AtomicU64; 3],
+    sites: [*const AtomicU16; 3],
+    set_bits: *const AtomicU8,
+}
+
+// SAFETY: it points only to atomics.
+unsafe impl Send for View {}
+// SAFETY: as above.
+unsafe impl Sync for View {}
+
+impl View {
+    /// `start` has a word, and then the arrays.
+    pub const fn new(start: usize, count: usize) -> View {
+        let stamps = start + size_of::<u64>();
+        let sites = stamps + 3 * count * size_of::<u64>();
+        View {
+            last_read: start as _,
+            stamps: [stamps as _, (stamps + 8 * count) as _, (stamps + 16 * count) as _],
+            sites: [sites as _, (sites + 2 * count) as _, (sites + 4 * count) as _],
+            set_bits: (sites + 6 * count) as _,
+        }
+    }
+
+    /// A pass that allows nothing yet, for the launch whose serial numbers start at `first`.
+    pub fn pass(&self, first: u32) -> Pass {
+        Pass {
+            floor: Stamp::floor(first),
+            last_read: self.last_read as usize,
+            stamps: self.stamps[Slot::Write as usize] as usize,
+            sites: self.sites[Slot::Write as usize] as usize,
+            set_bits: self.set_bits as usize,
+            ..Pass::default()
+        }
+    }
+
+    #[inline(always)]
+    pub unsafe fn stamp(&self, index: usize, slot: Slot) -> Stamp {
+        // SAFETY: the caller's promise.
+        Stamp(unsafe { &*self.stamps[slot as usize].add(index) }.load(Acquire))
+    }
+
+    #[inline(always)]
+    pub unsafe fn record(&self, index: usize, slot: Slot, stamp: Stamp, site: u32) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            (*self.sites[slot as usize].add(index))
+                .store(site.min(u16::MAX.into()) as u16, Relaxed);
+            (*self.stamps[slot as usize].add(index)).store(stamp.0, Release);
+        }
+    }
+
+    #[inline(always)]
+    pub unsafe fn set_bits(&self, index: usize) -> &AtomicU8 {
+        // SAFETY: the caller's promise.
+        unsafe { &*self.set_bits.add(index) }
+    }
+
+    /// Whether blocks from serial number `first` on may have recorded a read.
+    #[inline(always)]
+    pub unsafe fn has_reads_since(&self, first: u32) -> bool {
+        // SAFETY: the caller's promise.
+        unsafe { &*self.last_read }.load(Relaxed) >= Stamp::floor(first)
+    }
+
+    /// Must precede the recording of a read by a block of the launch that starts at `first`.
+    #[inline(always)]
+    pub unsafe fn expect_reads(&self, first: u32) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            if !self.has_reads_since(first) {
+                (*self.last_read).fetch_max(Stamp::floor(first), Relaxed);
+            }
+        }
+    }
+}
+
 impl Shadow {
     pub fn new(bytes: usize) -> Option<Shadow> {
         let count = bytes.div_ceil(GRANULE);
-        let size = count.checked_mul(size_of::<Granule>() + 1)?;
+        // Arrays that all start at the same place in a page would fight over the same cache sets.
+        let room = if count > 4096 { count.checked_next_multiple_of(2048)? + 168 } else { count };
+        let size = room.checked_mul(BYTES_PER_GRANULE)?.checked_add(size_of::<u64>())?;
         if size <= page_size() {
             let words: Vec<_> = (0..size.div_ceil(8)).map(|_| AtomicU64::new(0)).collect();
-            return Some(Shadow {
-                start: words.as_ptr() as usize,
-                count,
-                storage: Storage::Small { _words: words },
-            });
+            let view = View::new(words.as_ptr() as usize, room);
+            return Some(Shadow { view, count, storage: Storage::Small { _words: words } });
         }
         let mapping = Mapping::sparse(size)?;
         if size >= 8 * HUGE_PAGE {
             mapping.prefer_huge_pages();
         }
-        Some(Shadow { start: mapping.start(), count, storage: Storage::Large(mapping) })
+        Some(Shadow {
+            view: View::new(mapping.start(), room),
+            count,
+            storage: Storage::Large(mapping),
+        })
+    }
+
+    pub fn view(&self) -> View {
+        self.view
     }
 
     #[inline]
-    pub fn granules(&self) -> &[Granule] {
-        // SAFETY: the storage starts with `count` granules, for which any bits are valid.
-        unsafe { slice::from_raw_parts(self.start as *const Granule, self.count) }
+    pub fn stamp(&self, index: usize, slot: Slot) -> Stamp {
+        assert!(index < self.count);
+        // SAFETY: the granule is there.
+        unsafe { self.view.stamp(index, slot) }
+    }
+
+    pub fn site(&self, index: usize, slot: Slot) -> Option<u32> {
+        // SAFETY: the array has `count` elements.
+        let sites = unsafe { slice::from_raw_parts(self.view.sites[slot as usize], self.count) };
+        Some(sites[index].load(Relaxed)).filter(|&site| site != u16::MAX).map(u32::from)
     }
 
     #[inline]
-    pub fn set_bits(&self) -> &[AtomicU8] {
-        // SAFETY: these bytes follow the granules.
-        unsafe { slice::from_raw_parts(self.granules().as_ptr_range().end.cast(), self.count) }
+    pub fn record(&self, index: usize, slot: Slot, stamp: Stamp, site: u32) {
+        assert!(index < self.count);
+        // SAFETY: the granule is there.
+        unsafe { self.view.record(index, slot, stamp, site) }
+    }
+
+    /// See [`View::expect_reads`].
+    #[inline]
+    pub fn expect_reads(&self, first: u32) {
+        // SAFETY: the shadow is alive.
+        unsafe { self.view.expect_reads(first) }
+    }
+
+    #[inline]
+    fn set_bits(&self) -> &[AtomicU8] {
+        // SAFETY: the array has `count` elements.
+        unsafe { slice::from_raw_parts(self.view.set_bits, self.count) }
     }
 
     #[inline]
@@ -180,10 +288,10 @@ impl Shadow {
         }
     }
 
-    pub fn is_all_set(&self, size: usize) -> bool {
-        let (whole, rest) = self.set_bits().split_at(size / GRANULE);
-        whole.iter().all(|bits| bits.load(Relaxed) == 15)
-            && rest.iter().all(|bits| bits.load(Relaxed) == (1 << (size % GRANULE)) - 1)
+    /// The first granule from `from` on of which some byte is unset, in memory of `size` bytes.
+    pub fn first_unset(&self, from: usize, size: usize) -> Option<usize> {
+        let whole = |index: usize| (1 << (size - index * GRANULE).min(GRANULE)) - 1;
+        (from..self.count).find(|&index| self.set_bits()[index].load(Relaxed) != whole(index))
     }
 
     pub fn unset_all(&self) {
@@ -191,7 +299,11 @@ impl Shadow {
     }
 
     pub fn forget_accesses(&self) {
-        let stamps = self.granules().iter().flat_map(|granule| &granule.stamps);
+        // SAFETY: each array has `count` elements.
+        let arrays =
+            self.view.stamps.map(|first| unsafe { slice::from_raw_parts(first, self.count) });
+        // SAFETY: the shadow is alive.
+        let stamps = arrays.into_iter().flatten().chain([unsafe { &*self.view.last_read }]);
         stamps.filter(|stamp| stamp.load(Relaxed) != 0).for_each(|stamp| stamp.store(0, Relaxed));
     }
 

@@ -1,12 +1,14 @@
 //! The quick way through the checker, for whole aligned words about which there is nothing to say.
 
-use std::sync::atomic::AtomicU8;
+use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::order::BlockOrder;
-use super::shadow::{GRANULE, Granule, Shadow, Stamp};
+use warploom_abi::cpu::check::{PASS_BYTES, Pass};
 
-const ALL_BYTES: u8 = 15;
+use super::order::BlockOrder;
+use super::shadow::{GRANULE, Shadow, Slot, Stamp, View};
+
+pub const ALL_BYTES: u8 = 15;
 
 /// Memory that stays valid throughout a launch, with all that an access to it needs in one place.
 #[derive(Clone, Copy)]
@@ -14,22 +16,15 @@ pub struct Window {
     /// As kernels see it.
     start: usize,
     size: usize,
-    granules: *const Granule,
-    set_bits: *const AtomicU8,
+    shadow: View,
     complete: bool,
     /// The serial numbers of the blocks that can race here: the first, and how many.
     rivals: (u32, u32),
 }
 
 impl Window {
-    pub const SHUT: Window = Window {
-        start: 0,
-        size: 0,
-        granules: std::ptr::null(),
-        set_bits: std::ptr::null(),
-        complete: false,
-        rivals: (0, 0),
-    };
+    pub const SHUT: Window =
+        Window { start: 0, size: 0, shadow: View::new(0, 0), complete: false, rivals: (0, 0) };
 
     /// # Safety
     /// `shadow` must cover `size` bytes, and outlive the window.
@@ -40,13 +35,21 @@ impl Window {
         complete: bool,
         rivals: (u32, u32),
     ) -> Window {
-        Window {
-            start,
-            size,
-            granules: shadow.granules().as_ptr(),
-            set_bits: shadow.set_bits().as_ptr(),
-            complete,
-            rivals,
+        Window { start, size, shadow: shadow.view(), complete, rivals }
+    }
+
+    /// What compiled code may do here by itself.
+    pub fn pass(&self) -> Pass {
+        let mut pass = Pass { start: self.start, ..self.shadow.pass(self.rivals.0) };
+        if self.complete {
+            pass.set_bits = 0;
+        }
+        match self.rivals.1 {
+            0 if self.complete => {
+                Pass { readable_bytes: self.size.saturating_sub(PASS_BYTES - 1), ..pass }
+            }
+            0 => pass,
+            _ => Pass { writable_words: (self.size / GRANULE).saturating_sub(1), ..pass },
         }
     }
 
@@ -55,18 +58,12 @@ impl Window {
         address.wrapping_sub(self.start) < self.size
     }
 
-    /// The shadow of `N` words.
+    /// The granules of `N` words, if they lie in the window.
     #[inline(always)]
-    fn words<const N: usize>(&self, address: usize) -> Option<(&[Granule; N], &[AtomicU8; N])> {
+    fn words<const N: usize>(&self, address: usize) -> Option<Range<usize>> {
         let offset = address.wrapping_sub(self.start);
-        // SAFETY: the words lie in the window, which its shadow covers.
         (offset < self.size && offset + N * GRANULE <= self.size && offset.is_multiple_of(GRANULE))
-            .then(|| unsafe {
-                (
-                    &*self.granules.add(offset / GRANULE).cast(),
-                    &*self.set_bits.add(offset / GRANULE).cast(),
-                )
-            })
+            .then(|| offset / GRANULE..offset / GRANULE + N)
     }
 
     #[inline(always)]
@@ -84,18 +81,20 @@ impl Window {
         site: u32,
         address: usize,
     ) -> Option<()> {
-        let (granules, set_bits) = self.words::<N>(address)?;
-        (self.complete || set_bits[0].load(Relaxed) != 0).then_some(())?;
-        if self.rivals.1 > 0 {
-            let (own, [first, second]) =
-                (order.stamp(rank, false).touching(ALL_BYTES), Granule::READS);
-            for granule in granules {
-                self.is_safe(granule.stamp(Granule::WRITE), order, rank).then_some(())?;
-                granule.record(
-                    if self.is_safe(granule.stamp(first), order, rank) { first } else { second },
-                    own,
-                    site,
-                );
+        let (words, shadow) = (self.words::<N>(address)?, &self.shadow);
+        // SAFETY: the words lie in the window, which its shadow covers.
+        unsafe {
+            (self.complete || shadow.set_bits(words.start).load(Relaxed) != 0).then_some(())?;
+            if self.rivals.1 > 0 {
+                shadow.expect_reads(self.rivals.0);
+                let own = order.stamp(rank, false).touching(ALL_BYTES);
+                for word in words {
+                    self.is_safe(shadow.stamp(word, Slot::Write), order, rank).then_some(())?;
+                    match self.is_safe(shadow.stamp(word, Slot::FirstRead), order, rank) {
+                        true => shadow.record(word, Slot::FirstRead, own, site),
+                        false => shadow.record(word, Slot::SecondRead, own, site),
+                    }
+                }
             }
         }
         Some(())
@@ -111,17 +110,24 @@ impl Window {
         address: usize,
         store: impl FnOnce(),
     ) -> Option<()> {
-        let (granules, set_bits) = self.words::<N>(address)?;
-        for granule in granules {
-            let is_safe = |slot| self.is_safe(granule.stamp(slot), order, rank);
-            (is_safe(Granule::WRITE) && is_safe(Granule::READS[0]) && is_safe(Granule::READS[1]))
-                .then_some(())?;
-        }
-        store();
-        let own = order.stamp(rank, false).touching(ALL_BYTES);
-        granules.iter().for_each(|granule| granule.record(Granule::WRITE, own, site));
-        if !self.complete {
-            set_bits.iter().for_each(|bits| bits.store(ALL_BYTES, Relaxed));
+        let (words, shadow) = (self.words::<N>(address)?, &self.shadow);
+        // SAFETY: the words lie in the window, which its shadow covers.
+        unsafe {
+            let has_reads = shadow.has_reads_since(self.rivals.0);
+            for word in words.clone() {
+                let is_safe = |slot| self.is_safe(shadow.stamp(word, slot), order, rank);
+                let is_unread =
+                    || !has_reads || is_safe(Slot::FirstRead) && is_safe(Slot::SecondRead);
+                (is_safe(Slot::Write) && is_unread()).then_some(())?;
+            }
+            store();
+            let own = order.stamp(rank, false).touching(ALL_BYTES);
+            for word in words {
+                shadow.record(word, Slot::Write, own, site);
+                if !self.complete {
+                    shadow.set_bits(word).store(ALL_BYTES, Relaxed);
+                }
+            }
         }
         Some(())
     }
