@@ -12,6 +12,7 @@ program loops
   call scale(words)
   call smooth_plane(nint(sqrt(words/2d0)))
   call smooth_cube(nint((words/2d0)**(1/3d0)))
+  call smooth_single_cube(nint(words**(1/3d0)))
   call add_interior(nint((words/3d0)**(1/3d0)))
   call mirror(nint((words/2d0)**(1/4d0)))
   call total(words)
@@ -86,6 +87,7 @@ contains
     integer :: n, i, j
     real(8), allocatable :: u(:, :), v(:, :)
     !@cuf attributes(device) :: u, v
+    real(8) :: change
     allocate(u(0:n + 1, 0:n + 1), v(n, n))
     u = 1
     do while (again())
@@ -98,12 +100,25 @@ contains
       end do
     end do
     call report('smooth-plane', all(v == 4))
+    do while (again())
+      change = 0
+      !$omp parallel do reduction(max:change)
+      !$cuf kernel do(2)
+      do j = 1, n
+        do i = 1, n
+          v(i, j) = u(i - 1, j) + u(i + 1, j) + u(i, j - 1) + u(i, j + 1)
+          change = max(change, abs(v(i, j) - u(i, j)))
+        end do
+      end do
+    end do
+    call report('jacobi-plane', change == 3)
   end subroutine
 
   subroutine smooth_cube(n)
     integer :: n, i, j, k
     real(8), allocatable :: u(:, :, :), v(:, :, :)
     !@cuf attributes(device) :: u, v
+    real(8) :: change
     allocate(u(0:n + 1, 0:n + 1, 0:n + 1), v(n, n, n))
     u = 1
     do while (again())
@@ -119,6 +134,42 @@ contains
       end do
     end do
     call report('smooth-cube', all(v == 6))
+    do while (again())
+      change = 0
+      !$omp parallel do reduction(max:change)
+      !$cuf kernel do(3)
+      do k = 1, n
+        do j = 1, n
+          do i = 1, n
+            v(i, j, k) = u(i - 1, j, k) + u(i + 1, j, k) + u(i, j - 1, k) + u(i, j + 1, k) &
+                         + u(i, j, k - 1) + u(i, j, k + 1)
+            change = max(change, abs(v(i, j, k) - u(i, j, k)))
+          end do
+        end do
+      end do
+    end do
+    call report('jacobi-cube', change == 5)
+  end subroutine
+
+  subroutine smooth_single_cube(n)
+    integer :: n, i, j, k
+    real, allocatable :: u(:, :, :), v(:, :, :)
+    !@cuf attributes(device) :: u, v
+    allocate(u(0:n + 1, 0:n + 1, 0:n + 1), v(n, n, n))
+    u = 1
+    do while (again())
+      !$omp parallel do
+      !$cuf kernel do(3)
+      do k = 1, n
+        do j = 1, n
+          do i = 1, n
+            v(i, j, k) = u(i - 1, j, k) + u(i + 1, j, k) + u(i, j - 1, k) + u(i, j + 1, k) &
+                         + u(i, j, k - 1) + u(i, j, k + 1)
+          end do
+        end do
+      end do
+    end do
+    call report('smooth-single-cube', all(v == 6))
   end subroutine
 
   subroutine add_interior(n)

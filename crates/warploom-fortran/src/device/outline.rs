@@ -28,8 +28,9 @@ const UNROLL: i64 = 4;
 /// The patch of a loop that is no stencil.
 const ONE_ROW: [i64; 2] = [1, 1];
 
-/// A patch has many loads to keep in flight. Unless `ptxas` is told that this many blocks on a
-/// multiprocessor will do, it saves registers by waiting for them one by one.
+/// A patch of several planes has many loads to keep in flight. Unless `ptxas` is told that this many blocks on a
+/// multiprocessor will do, it saves registers by waiting for them one by one. `wf::stencil_threads`
+/// counts on this.
 const STENCIL_BLOCKS: i64 = 4;
 
 /// Fortran's names have at most 63 characters.
@@ -133,6 +134,7 @@ impl Mapping {
             Some(unroll) => {
                 let (name, patch) = match outline.reductions {
                     0 => ("for_each_apart", &self.patch[..]),
+                    _ if self.patch != ONE_ROW => ("for_each_in_turns", &self.patch[..]),
                     _ => ("for_each", &[][..]),
                 };
                 let numbers = [&[self.counts.len().min(3) as i64, unroll], patch].concat();

@@ -5,8 +5,9 @@
 // Only the sizes of the pieces differ between devices: a GPU gets many small ones, and a CPU a few
 // long ones.
 //
-// That nest takes so many registers that an NVIDIA GPU would stay partly empty. There, unless the
-// loop reduces, the grid covers the iterations instead, and each thread does one small patch.
+// That nest takes so many registers that an NVIDIA GPU would stay partly empty. There the grid
+// covers the iterations instead, and each thread does one small patch. A loop that reduces can have
+// only so many blocks, so it keeps the nest, or if it is a stencil its blocks take pieces in turn.
 #pragma once
 
 #include "numeric.h"
@@ -17,12 +18,16 @@ extern "C" void* __warploomScratch(size_t bytes);
 namespace wf {
 
 constexpr int loop_threads = 256;
+// What the launch bounds of a 3-D stencil leave room for on a multiprocessor.
+constexpr int stencil_threads = 4 * loop_threads;
 
 // The iterations along each of the three dimensions, and how many of them one piece has.
 struct Tiling {
     Index count[3], piece[3];
     // Where a grid of patches starts. Grids are limited, so a very long loop takes several.
     Index origin[3];
+    // How many pieces there are, where blocks take them in turn.
+    unsigned pieces[3];
 };
 
 // How many iterations a thread takes along each dimension. Those along a row are 32 apart.
@@ -81,16 +86,16 @@ __device__ __forceinline__ void whole_patch(Dimensions<N...>, Count i, Count j, 
 // The iterations of a patch stand in one basic block. So its loads are in flight together, and in a
 // stencil, neighbours share them.
 template <class Count, int Depth, int Unroll, int Rows, int Planes, class Body>
-__device__ __forceinline__ void for_patch(const Tiling& tiles, Body body) {
+__device__ __forceinline__ void for_patch(const Tiling& tiles, unsigned x, unsigned y, unsigned z, Body& body) {
     Count first[3] = {}, left[3] = {1, 1, 1};
     auto place = [&](int d, unsigned block, unsigned offset) WF_INLINE {
         const Count start = Count(tiles.origin[d]) + Count(block) * Count(tiles.piece[d]);
         left[d] = Count(tiles.count[d]) - start - Count(offset);
         first[d] = Count(start + Index(offset));
     };
-    place(0, blockIdx.x, threadIdx.x / 32 * (32 * Unroll) + threadIdx.x % 32);
-    if constexpr (Depth > 1) place(1, blockIdx.y, threadIdx.y * Rows);
-    if constexpr (Depth > 2) place(2, blockIdx.z, threadIdx.z * Planes);
+    place(0, x, threadIdx.x / 32 * (32 * Unroll) + threadIdx.x % 32);
+    if constexpr (Depth > 1) place(1, y, threadIdx.y * Rows);
+    if constexpr (Depth > 2) place(2, z, threadIdx.z * Planes);
     if ((left[0] > 32 * (Unroll - 1)) & (left[1] >= Rows) & (left[2] >= Planes)) {
         whole_patch<Unroll, Rows>(DimensionsOf<Unroll * Rows * Planes>(), first[0], first[1], first[2], body);
     } else if constexpr (Unroll * Rows * Planes > 1) {
@@ -107,9 +112,21 @@ __device__ __forceinline__ void for_patch(const Tiling& tiles, Body body) {
 template <class Count, int Depth, int Unroll, int Rows, int Planes, class Body>
 __device__ __forceinline__ void for_each_apart(const Tiling& tiles, Body body) {
     if (WF_PRIMITIVE(__nvvm_reflect("__WARPLOOM_NVIDIA"), true))
-        for_patch<Count, Depth, (Rows > 1 ? 1 : Unroll), Rows, Planes>(tiles, body);
+        for_patch<Count, Depth, (Rows > 1 ? 1 : Unroll), Rows, Planes>(tiles, blockIdx.x, blockIdx.y, blockIdx.z, body);
     else
         for_each<Count, Depth, Unroll>(tiles, body);
+}
+
+// For a stencil that reduces.
+template <class Count, int Depth, int Unroll, int Rows, int Planes, class Body>
+__device__ __forceinline__ void for_each_in_turns(const Tiling& tiles, Body body) {
+    if (!WF_PRIMITIVE(__nvvm_reflect("__WARPLOOM_NVIDIA"), true)) return for_each<Count, Depth, Unroll>(tiles, body);
+    const unsigned *pieces = tiles.pieces, all = pieces[0] * pieces[1] * pieces[2];
+#pragma unroll 1
+    for (unsigned n = blockIdx.x; n < all; n += gridDim.x) {
+        const unsigned row = n / pieces[0], plane = Depth > 2 ? row / pieces[1] : 0;
+        for_patch<Count, Depth, 1, Rows, Planes>(tiles, n % pieces[0], row - plane * pieces[1], plane, body);
+    }
 }
 
 // For a loop that asks for one thread.
@@ -208,7 +225,7 @@ class Loop {
     Launch launch;
     Tiling tiles;
     char* scratch = nullptr;
-    bool launched = false, has_patches = false;
+    bool launched = false, is_covered = false;
 
     static constexpr Index partial_bytes = 32;
     static constexpr Index most_blocks[3] = {1LL << 30, 65535, 65535};
@@ -216,7 +233,7 @@ class Loop {
     static Index clamp(Index value, Index low, Index high) { return value < low ? low : value > high ? high : value; }
     Index blocks() const { return Index(launch.grid.x) * launch.grid.y * launch.grid.z; }
 
-    void cover(const Device& device, Patch patch) {
+    void shape_blocks(const Device& device, Patch patch) {
         const Index* count = tiles.count;
         const Index wanted[3] = {count[0] < 32 ? count[0] : 32 * pieces(count[0], 32 * patch.size[0]),
                                  pieces(count[1], patch.size[1]), pieces(count[2], patch.size[2])};
@@ -233,9 +250,18 @@ class Loop {
         grow(1, loop_threads);
         grow(0, loop_threads);
         grow(2, 64);
+        while (block[0] * block[1] * block[2] < 32) block[0] *= 2;
         launch.block = dim3(block[0], block[1], block[2]);
         for (int d = 0; d < 3; ++d) tiles.piece[d] = block[d] * patch.size[d];
-        has_patches = true;
+    }
+
+    void take_turns(const Device& device, bool is_deep) {
+        Index all = 1;
+        for (int d = 0; d < 3; ++d) all *= tiles.pieces[d] = pieces(tiles.count[d], tiles.piece[d]);
+        const Index threads = launch.block.x * launch.block.y * launch.block.z;
+        // Planes must meet in the cache, so their blocks all run at once. Otherwise more blocks
+        // balance the load, until the host takes too long to combine their results.
+        launch.grid = dim3(clamp(all, 1, (is_deep ? stencil_threads / threads : 48) * device.processors));
     }
 
     // Sets the grid that starts at the origin.
@@ -303,13 +329,18 @@ class Loop {
 public:
     // An `unroll` of 0 is for `for_each_in_order`.
     Loop(const Chevrons& chevrons, Index i, Index j, Index k, int unroll, int rows, int planes, int reductions)
-        : tiles{{i, j, k}, {}, {}} {
+        : tiles{{i, j, k}, {}, {}, {}} {
         launch.stream = chevrons.stream;
         if (size() == 0) return;
         if (unroll > 0) {
             const Device device;
-            if (device.kind == Device::nvidia && reductions == 0) cover(device, {rows > 1 ? 1 : unroll, rows, planes});
-            else divide(device, unroll, reductions > 0);
+            if (device.kind != Device::nvidia || (reductions > 0 && rows == 1)) {
+                divide(device, unroll, reductions > 0);
+            } else {
+                shape_blocks(device, {rows > 1 ? 1 : unroll, rows, planes});
+                is_covered = reductions == 0;
+                if (!is_covered) take_turns(device, planes > 1);
+            }
         }
         if (reductions > 0) scratch = static_cast<char*>(__warploomScratch(reductions * blocks() * partial_bytes));
     }
@@ -319,9 +350,9 @@ public:
     template <class... P> void run(void (*kernel)(Tiling, P...), Like<P>... arguments) {
         if (size() == 0) return;
         do {
-            if (has_patches) fit_grid();
+            if (is_covered) fit_grid();
             launched = launch.run(kernel, tiles, arguments...);
-        } while (has_patches && advance());
+        } while (is_covered && advance());
     }
 
     template <class Op> typename Op::Value* partials(int reduction) const {

@@ -3,7 +3,7 @@
 //! The chevrons' grid and block are only hints, and the launcher chooses its own for the device at
 //! hand. The exception is `<<<1,1>>>`, which programs use to run a loop in order.
 
-use super::mentions::{Body, Datum, Residence};
+use super::mentions::{Body, Datum, Mention, Residence};
 use super::scalars::{self, Usage};
 use super::{Mapping, ONE_ROW, Outline, UNROLL, combiner, counters, launch_loop, position};
 use crate::device::array::Shape;
@@ -110,7 +110,7 @@ impl<'a> Writer<'a> {
                 w.emit_all(privates);
                 w.statements(&block.body)
             })?;
-            if !is_serial && outline.reductions == 0 && w.is_stencil(&block.body, &body, &data) {
+            if !is_serial && w.is_stencil(&block.body, &body, &data) {
                 mapping.patch = STENCIL_PATCHES.get(axes.len() - 1).copied().unwrap_or(ONE_ROW);
             }
             w.emit(mapping.for_each(&outline, iteration));
@@ -221,7 +221,13 @@ impl<'a> Writer<'a> {
             && !body.calls
             && statements.iter().all(|stmt| matches!(stmt.kind, StmtKind::Assignment { .. }));
         let is_result = |array: &&Datum| {
-            array.mentions.iter().all(|(_, mention)| mention.definition.is_some())
+            // What it reads back of an array is then the element that it has just stored.
+            let stored = &array.mentions[0].1;
+            let is_stored = |(_, it): &(_, Mention)| {
+                it.definition.is_some() || aliasing::is_same(self.program, it.expr, stored.expr)
+            };
+            stored.definition.is_some()
+                && array.mentions.iter().all(is_stored)
                 && self.is_restricted(array, data, false)
         };
         let (written, read): (Vec<_>, Vec<_>) =
@@ -235,7 +241,7 @@ impl<'a> Writer<'a> {
     /// Whether nothing else in the loop can reach what is written of an array.
     fn is_restricted(&self, array: &Datum, data: &[Datum], calls: bool) -> bool {
         let conflicts = |other: &Datum| {
-            let aliases = |(_, mention): &(_, super::mentions::Mention)| {
+            let aliases = |(_, mention): &(_, Mention)| {
                 aliasing::may_alias(self.program, array.expr(), mention.expr)
             };
             !std::ptr::eq(array, other)
