@@ -12,6 +12,10 @@ use serde::{Deserialize, Serialize};
 /// The alignment of [`Frame::shared`] and [`Frame::scratch`].
 pub const FRAME_ALIGNMENT: usize = 128;
 
+/// The bytes on each side of shared memory that a [`BlockEntry`] may touch. SIMD code needs a few,
+/// and a GPU forgives a read just outside a shared array.
+pub const SHARED_MARGIN: usize = 64 << 10;
+
 /// Scratch is reserved for a block's threads rounded up to a multiple of this.
 pub const SCRATCH_THREAD_MULTIPLE: usize = 128;
 

@@ -135,6 +135,7 @@ impl<'c> Build<'_, 'c> {
         };
         let candidates = linked.kernels.iter().enumerate().map(candidate).collect();
         library::link(module, library)?;
+        simd::rsqrt::mark(module);
         self.machine.adopt(module, self.options);
         if self.optimize {
             calls::mark_for_inlining(module);

@@ -1,8 +1,10 @@
 //! A kernel's SIMD entry: one or more vectorised versions of it, tried in turn.
 
+pub mod rsqrt;
+
 use std::mem::offset_of;
 
-use warploom_abi::cpu::{FRAME_ALIGNMENT, Frame, SCRATCH_THREAD_MULTIPLE};
+use warploom_abi::cpu::{FRAME_ALIGNMENT, Frame, SCRATCH_THREAD_MULTIPLE, SHARED_MARGIN};
 use warploom_diagnostics::Location;
 use warploom_llvm::{AttributePlace, Builder, Module, TargetMachine, Value};
 use warploom_vectorize::{self as vectorize, Blocks, Target, Vectorized};
@@ -11,6 +13,7 @@ use crate::Result;
 use crate::support::{SDK_FOLDER, internal};
 
 const _: () = assert!(FRAME_ALIGNMENT as u64 >= vectorize::MEMORY_ALIGNMENT);
+const _: () = assert!(SHARED_MARGIN as u64 >= vectorize::SHARED_MARGIN);
 const _: () = assert!(SCRATCH_THREAD_MULTIPLE.is_multiple_of(vectorize::THREAD_MULTIPLE as usize));
 
 /// Marks the functions that [`finish`] optimises.
@@ -113,14 +116,20 @@ pub fn finish(
         for (key, value) in attributes {
             function.add_attribute(AttributePlace::Function, context.string_attribute(key, value));
         }
+        if has(&features, "avx512f") {
+            rsqrt::estimate(module, function);
+        }
         vectorize::finish(module, function, &target, machine, optimize).map_err(internal)?;
     }
     Ok(())
 }
 
+fn has(features: &str, feature: &str) -> bool {
+    features.split(',').any(|item| item.strip_prefix('+') == Some(feature))
+}
+
 fn target(features: &str) -> Target {
-    let has =
-        |feature: &str| features.split(',').any(|item| item.strip_prefix('+') == Some(feature));
+    let has = |feature| has(features, feature);
     let narrow = Target {
         vector_bits: 128,
         vector_registers: 16,

@@ -7,7 +7,9 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 use std::{ptr, thread};
 
-use warploom_abi::cpu::{BlockEntry, FRAME_ALIGNMENT, SCRATCH_THREAD_MULTIPLE, ThreadEntry};
+use warploom_abi::cpu::{
+    BlockEntry, FRAME_ALIGNMENT, SCRATCH_THREAD_MULTIPLE, SHARED_MARGIN, ThreadEntry,
+};
 
 use super::block::{Block, Progress};
 use super::check::BlockCheck;
@@ -268,12 +270,14 @@ impl Equipment {
     }
 
     fn frame_memory(&mut self, bytes: usize) -> Result<usize, Fault> {
-        // Room on both sides, since a GPU forgives a read just outside a shared array.
-        const MARGIN: usize = 64 << 10;
-        if self.frame_memory.as_ref().is_none_or(|memory| memory.bytes() < bytes + 2 * MARGIN) {
-            self.frame_memory = Mapping::sparse((bytes + 2 * MARGIN).next_power_of_two());
+        if self
+            .frame_memory
+            .as_ref()
+            .is_none_or(|memory| memory.bytes() < bytes + 2 * SHARED_MARGIN)
+        {
+            self.frame_memory = Mapping::sparse((bytes + 2 * SHARED_MARGIN).next_power_of_two());
         }
-        Ok(self.frame_memory.as_ref().ok_or(Fault::OutOfMemory)?.start() + MARGIN)
+        Ok(self.frame_memory.as_ref().ok_or(Fault::OutOfMemory)?.start() + SHARED_MARGIN)
     }
 }
 
