@@ -46,6 +46,15 @@ impl Program {
         Folder::new(self).layout(ty).map(|layout| layout.size)
     }
 
+    /// The bytes of a variable of constant shape, or as many as can be counted.
+    pub(crate) fn bytes_of(&self, variable: &Variable) -> Option<u64> {
+        let extent = |(lower, upper): (i64, i64)| {
+            if upper < lower { 0 } else { upper.abs_diff(lower).saturating_add(1) }
+        };
+        let extents = self.constant_bounds(&variable.array)?.into_iter().map(extent);
+        Some(extents.fold(self.size_of(variable.ty)?, u64::saturating_mul))
+    }
+
     /// The initialiser of a small named constant that does not fold, for device code to evaluate.
     /// Plain arithmetic fails to fold only where it overflows or divides by zero.
     pub(crate) fn formula_of<'v>(&self, constant: &'v Variable) -> Option<&'v Expr> {

@@ -35,6 +35,7 @@ use self::frame::Frame;
 use self::names::{Imports, Names};
 use self::release::Epilogue;
 use self::statements::Blocks;
+pub use self::storage::has_large_data;
 use crate::device;
 use crate::model::{Label, Program, ScopeId, Unit};
 

@@ -46,6 +46,8 @@ pub struct Translation {
     pub host: Vec<u8>,
     /// The host code has DEC's `structure` or `record`, which gfortran takes only when told to.
     pub has_dec_structures: bool,
+    /// Modules declare so much device data that the host's symbols for it need long addresses.
+    pub has_large_data: bool,
     /// CUDA C++, if the file has device code or device data.
     pub device: Option<String>,
     /// One for each module and submodule that the file defines.
@@ -90,6 +92,7 @@ pub fn translate(
         Ok(Translation {
             host,
             has_dec_structures: program.syntax.has_dec_structures,
+            has_large_data: host::has_large_data(&program),
             device,
             module_files: defined.map(|unit| modules.write(&program, unit.symbol)).collect(),
             signatures: signatures::signatures(&program),

@@ -143,12 +143,11 @@ impl<'a> Writer<'a> {
             I::Aint | I::Anint | I::Ceiling | I::Floor => (plain(self, name)?, first.ty),
             I::Nint => (plain(self, "anint")?, first.ty),
             I::Max | I::Min => {
-                let mut value = self.converted(first, ty)?;
+                let mut values = vec![self.converted(first, ty)?];
                 for other in &arguments[1..] {
-                    let other = self.or_default(other, ty, value.clone())?;
-                    value = cpp::support(name, [value, other]);
+                    values.push(self.or_default(other, ty, values[0].clone())?);
                 }
-                (value, ty)
+                (pairwise(name, values), ty)
             }
             I::Merge => return self.merge(expr, call),
             I::Mod | I::Iand | I::Ior | I::Ieor | I::Dprod
@@ -246,4 +245,13 @@ impl<'a> Writer<'a> {
             _ => Err(self.unsupported_intrinsic(call)),
         }
     }
+}
+
+/// Combines one or more values as a balanced tree, since a long chain of calls overflows clang's stack.
+fn pairwise(function: &str, mut values: Vec<cpp::Expr>) -> cpp::Expr {
+    if values.len() == 1 {
+        return values.remove(0);
+    }
+    let later = values.split_off(values.len().div_ceil(2));
+    cpp::support(function, [values, later].map(|half| pairwise(function, half)))
 }

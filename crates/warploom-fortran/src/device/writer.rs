@@ -287,6 +287,9 @@ impl<'a> Writer<'a> {
     }
 
     pub fn storage_ty(&mut self, variable: &Variable) -> Result<cpp::Type> {
+        if self.program.bytes_of(variable).is_some_and(|bytes| bytes > 1 << 40) {
+            return Err(self.unsupported("a variable of more than 1 TiB").code("limit"));
+        }
         self.file.types.storage(self.program, variable).ok_or_else(|| self.unusable(variable))
     }
 

@@ -54,7 +54,10 @@ impl Rewriter<'_, '_> {
                 (Some(procedure), Some(dummy)) => self.argument(procedure, dummy, actual),
                 _ => self.address_argument(actual),
             };
-            if let Some(dummy) = dummy.filter(|it| it.intent == Some(Intent::Out) && !it.pointer) {
+            if let Some(dummy) = dummy.filter(|it| it.intent == Some(Intent::Out) && !it.pointer)
+                && procedure.is_some_and(|it| it.space.runs_on_host())
+                && !self.frame.is_deferred
+            {
                 self.before_reset(actual, dummy.allocatable);
             }
             edits.extend(text.map(|text| (actual.range, Some(text))));
@@ -79,7 +82,7 @@ impl Rewriter<'_, '_> {
         let wants_device =
             dummy.memory.is_device_only() || dummy.ignore.device || procedure.space.is_kernel();
         let is_read = dummy.intent == Some(Intent::In) && !dummy.pointer && !dummy.allocatable;
-        let takes_stand_in = match self.program.is_variable(actual) {
+        let takes_stand_in = match self.is_device_data(actual) {
             true => wants_device,
             false => self.program.dummy_memory(procedure, dummy).is_device_only(),
         };

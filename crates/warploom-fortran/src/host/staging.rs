@@ -31,7 +31,7 @@ impl Rewriter<'_, '_> {
                     format!("{target} = {}", this.value_text(&stand_in))
                 })
             });
-            self.frame.after.extend([wait, store]);
+            self.frame.after.extend([wait.clone(), store, wait]);
         }
         Some(name)
     }

@@ -384,6 +384,16 @@ impl Rewriter<'_, '_> {
     }
 }
 
+/// Whether the declarations that only give the shapes of module variables would take a good part
+/// of the 2 GiB that short addresses reach.
+pub fn has_large_data(program: &Program) -> bool {
+    const LARGE: u64 = 16 << 20;
+    let declared = program.units.iter().flat_map(|unit| &program[unit.scope].symbols);
+    let in_modules = declared.filter(|&&id| Storage::of(program, id) == Storage::Module);
+    let sizes = in_modules.filter_map(|&id| program.bytes_of(program[id].variable()?));
+    sizes.fold(0, u64::saturating_add) > LARGE
+}
+
 /// Where the executable part begins, after any statement functions.
 pub fn first_executable(body: &[Stmt], syntax: &[ast::Stmt], end: Site) -> ast::StmtId {
     let first = body.first().map_or(end.id, |stmt| stmt.site.id);

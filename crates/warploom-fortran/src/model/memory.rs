@@ -37,11 +37,14 @@ impl Program {
         if !is_plain || matches!(actual.rank, 0 | ANY_RANK) {
             return false;
         }
+        let is_on_device = |it| {
+            self.memory(it).is_on_device()
+                || self.result_memory(it).is_on_device()
+                || self.may_be_managed(it)
+        };
         if self.is_variable(actual) {
-            return !actual.has_strides() && self.memory(actual).is_device_only();
+            return !actual.has_strides() && is_on_device(actual);
         }
-        let is_on_device =
-            |it| self.memory(it).is_on_device() || self.result_memory(it).is_on_device();
         let mut has_device_arrays = false;
         actual.walk(&mut |it| has_device_arrays |= it.rank > 0 && is_on_device(it));
         has_device_arrays && !self.result_memory(actual).is_on_device()

@@ -19,6 +19,7 @@ fn huge_constants_are_refused() {
         check(&in_kernel(declaration, "x = t(n) !~ cannot work out the value of `t`"));
     }
     check(&in_kernel("real, device :: t(1000000000) = 1 !~ more than 4194304 elements", ""));
+    check(&in_kernel("real, device :: t(2000000000, 2000000000) !~ more than 1 TiB", ""));
     assert!(check(&in_kernel("real, device :: t(1000000000) = 0", "x = t(n)")).is_some());
 }
 

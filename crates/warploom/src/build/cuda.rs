@@ -20,6 +20,11 @@ use crate::{dialect, files, process, sdk, tools};
 /// What every CUDA C++ file sees first.
 const PRELUDE: &str = "warploom/prelude.h";
 
+/// Each device variable has a host symbol of its size. With this flag, large ones are put where they
+/// do not push other data out of reach.
+pub(super) const LONG_ADDRESSES: Option<&str> =
+    if cfg!(target_arch = "x86_64") { Some("-mcmodel=medium") } else { None };
+
 const MOST_MENDS: usize = 8;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -178,6 +183,11 @@ impl Job<'_> {
         process::capture(&mut reading_expanded()?)
     }
 
+    fn host_flags(&self) -> impl Iterator<Item = OsString> {
+        let model = LONG_ADDRESSES.filter(|_| self.language == Language::Fortran);
+        model.map(OsString::from).into_iter().chain(self.build.request.code_flags())
+    }
+
     /// What every run of clang on this file shares.
     fn clang(&self, side: Side) -> Result<Command> {
         let request = self.build.request;
@@ -199,7 +209,7 @@ impl Job<'_> {
             command.arg("-fgpu-approx-transcendentals");
         }
         match side {
-            Side::Host => drop(command.arg("--cuda-host-only").args(request.code_flags())),
+            Side::Host => drop(command.arg("--cuda-host-only").args(self.host_flags())),
             Side::Device => {
                 command.args([
                     "--cuda-device-only",
@@ -339,7 +349,7 @@ impl Job<'_> {
         let mut command = tools::CLANG.command()?;
         command
             .args(["-c", "-Qunused-arguments"])
-            .args(self.build.request.code_flags())
+            .args(self.host_flags())
             .arg(input)
             .arg("-o")
             .arg(&object);

@@ -10,7 +10,7 @@ use warploom_codegen::embed;
 use warploom_diagnostics::SourceMap;
 use warploom_fortran::{DefaultKinds, Dependencies, Form, Options, Translation};
 
-use super::cuda::Interfaces;
+use super::cuda::{Interfaces, LONG_ADDRESSES};
 use super::{Build, Compiled, cuda, libraries};
 use crate::report::{self, Failure, Result, cannot};
 use crate::request::{Language, Source};
@@ -198,6 +198,7 @@ fn host_object(
         &[]
     });
     gfortran.args(report::wants_colour().then_some("-fdiagnostics-color=always"));
+    gfortran.args(LONG_ADDRESSES.filter(|_| translation.has_large_data));
     // With it, gfortran reads the operator in `a .dot. b` as a component.
     gfortran.args(translation.has_dec_structures.then_some("-fdec-structure"));
     // gfortran searches its output folder last, but a file's own modules must hide stale ones.

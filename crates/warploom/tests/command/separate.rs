@@ -141,3 +141,13 @@ fn rules_for_make_list_the_users_headers() {
     project.run("warploom build -c -MMD -MP a.cu");
     assert_eq!(project.read("a.d"), "a.o: a.cu \\\n  my\\ header.h\n\nmy\\ header.h:\n");
 }
+
+#[test]
+fn a_modules_device_data_may_pass_two_gibibytes() {
+    let module = "module m\nreal(8), device :: u(1024, 1024, 160), v(1024, 1024, 160)\ninteger :: n(2) = 3\nend";
+    let program =
+        "use m\nif (command_argument_count() > 0) v(1, 1, 1) = u(1, 1, 1)\nprint '(i0)', n(2)\nend";
+    let project = Project::with(&[("m.cuf", module), ("p.cuf", program)]);
+    project.run("warploom build --devices cuda m.cuf p.cuf");
+    assert_eq!(project.run("./a.out"), "3\n");
+}
