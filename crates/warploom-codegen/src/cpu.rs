@@ -76,7 +76,7 @@ pub fn compile(
 ) -> Result<Output> {
     let optimize = !options.unoptimized && (options.check || !target.unoptimized);
     let hasty = std::env::var_os(HASTY).is_some();
-    let machine = Machine::new(target.processor.as_deref(), optimize && !hasty)?;
+    let machine = Machine::new(target.processor.as_deref(), optimize && !hasty, linked)?;
     let context = Context::new();
     let module = linked.module(&context)?;
     let build =

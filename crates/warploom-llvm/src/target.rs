@@ -43,6 +43,36 @@ impl TargetMachine {
         features: &str,
         optimize: bool,
     ) -> Result<TargetMachine, Error> {
+        TargetMachine::with_model(
+            triple,
+            cpu,
+            features,
+            optimize,
+            LLVMCodeModel::LLVMCodeModelDefault,
+        )
+    }
+
+    /// For a module whose variables may lie beyond the 2 GB that the usual addressing reaches.
+    pub fn for_large_data(
+        triple: &str,
+        cpu: &str,
+        features: &str,
+        optimize: bool,
+    ) -> Result<TargetMachine, Error> {
+        let model = match triple.starts_with("x86_64") {
+            true => LLVMCodeModel::LLVMCodeModelMedium,
+            false => LLVMCodeModel::LLVMCodeModelDefault,
+        };
+        TargetMachine::with_model(triple, cpu, features, optimize, model)
+    }
+
+    fn with_model(
+        triple: &str,
+        cpu: &str,
+        features: &str,
+        optimize: bool,
+        model: LLVMCodeModel,
+    ) -> Result<TargetMachine, Error> {
         static REGISTER_TARGETS: Once = Once::new();
         REGISTER_TARGETS.call_once(|| {
             ffi!(LLVM_InitializeAllTargetInfos());
@@ -65,15 +95,13 @@ impl TargetMachine {
         } else {
             LLVMCodeGenOptLevel::LLVMCodeGenLevelNone
         };
-        let (relocation, model) =
-            (LLVMRelocMode::LLVMRelocPIC, LLVMCodeModel::LLVMCodeModelDefault);
         let raw = ffi!(LLVMCreateTargetMachine(
             target,
             triple.as_ptr(),
             cpu.as_ptr(),
             features.as_ptr(),
             level,
-            relocation,
+            LLVMRelocMode::LLVMRelocPIC,
             model
         ));
         Ok(TargetMachine { raw })

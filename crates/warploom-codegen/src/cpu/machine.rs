@@ -8,7 +8,10 @@ use warploom_diagnostics::Diagnostic;
 use warploom_llvm::{AttributePlace, Module, TargetMachine, host_features, host_triple};
 
 use crate::support::internal;
-use crate::{Options, Result};
+use crate::{Linked, Options, Result};
+
+/// Device variables of this many bytes in all are addressed in a slower way, which has no limit.
+const LARGE_DATA: u64 = 1 << 30;
 
 struct Level {
     /// LLVM's name for it.
@@ -74,7 +77,7 @@ pub struct Machine {
 }
 
 impl Machine {
-    pub fn new(processor: Option<&str>, optimize: bool) -> Result<Machine> {
+    pub fn new(processor: Option<&str>, optimize: bool, linked: &Linked) -> Result<Machine> {
         let index = match processor {
             None | Some("native" | "host") => native_level(),
             Some(name) => named_level(name)?,
@@ -84,8 +87,10 @@ impl Machine {
             LEVELS[..=index].iter().flat_map(|level| level.features).copied().collect();
         let feature_string =
             features.iter().map(|feature| format!("+{feature}")).collect::<Vec<_>>().join(",");
-        let llvm = TargetMachine::new(&host_triple(), name, &feature_string, optimize)
-            .map_err(internal)?;
+        let data: u64 = linked.variables.iter().map(|variable| variable.size).sum();
+        let make =
+            if data < LARGE_DATA { TargetMachine::new } else { TargetMachine::for_large_data };
+        let llvm = make(&host_triple(), name, &feature_string, optimize).map_err(internal)?;
         Ok(Machine { llvm, feature_string, name, features })
     }
 

@@ -22,7 +22,7 @@ pub fn lower<'c>(
     options: &Options,
     library: &[Vec<u8>],
 ) -> Result<Vec<Thread<'c>>> {
-    let machine = Machine::new(None, true)?;
+    let machine = Machine::new(None, true, linked)?;
     let candidates = Build { writer, machine: &machine, options, optimize: true, hasty: false }
         .lower(linked, library)?;
     Ok(candidates
