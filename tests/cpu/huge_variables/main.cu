@@ -1,4 +1,4 @@
-// Device variables may total more than 2 GB.
+// Device variables may total more than 2 GB. Their stand-ins on the host need `-mcmodel`.
 #include <cstdio>
 
 const size_t N = 3ull << 27;

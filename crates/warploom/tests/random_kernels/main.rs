@@ -79,7 +79,7 @@ impl Program {
     /// Builds it and runs it both ways. Gives the number of its kernels that were vectorised.
     fn check(&self, folder: &Path) -> Result<usize, String> {
         // Most of the time goes on LLVM's optimisation, which also hides some faults of masked-off lanes.
-        let is_hasty = self.seeds[0] >= LONG_KERNELS && self.number % 20 > 1;
+        let is_hasty = self.seeds[0] >= LONG_KERNELS;
         let switches = [(self.number % 2 == 1).then_some(AS_IF_AVX512), is_hasty.then_some(HASTY)];
         let executable = folder.join("kernels");
         let remarks =
