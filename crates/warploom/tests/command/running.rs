@@ -107,3 +107,21 @@ fn translate_writes_both_halves() {
          -isystem out/warploom-include out/m.device.cu",
     );
 }
+
+#[test]
+fn a_flag_turns_off_each_transformation_for_nvidia() {
+    let source = "__global__ void add(const float *a, float *b) { int i = blockIdx.x * blockDim.x + threadIdx.x; b[i] += a[i]; }
+        __global__ void axpy(int n, const double *x, double *y) {
+            for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < n; i += blockDim.x * gridDim.x) y[i] += 2 * x[i];
+        }";
+    let project = Project::with(&[("a.cu", source)]);
+    let changed_lines = |flag| {
+        let line = format!("warploom build -c a.cu --devices cuda -Minfo {flag}");
+        let output = project.command(&line).output().unwrap();
+        assert!(output.status.success());
+        ["a.cu:1", "a.cu:3"].map(|place| String::from_utf8_lossy(&output.stderr).contains(place))
+    };
+    assert_eq!(changed_lines(""), [true, true]);
+    assert_eq!(changed_lines("--no-widening"), [false, true]);
+    assert_eq!(changed_lines("--no-load-batching"), [true, false]);
+}
