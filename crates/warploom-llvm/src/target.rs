@@ -89,6 +89,8 @@ impl TargetMachine {
                 c"-unroll-partial-threshold=150",
                 // In LLVM 22 it mixes up the operands of products such as `(a & 255) * (b >> 24)`.
                 c"-vectorize-slp=false",
+                // A loop that sums floats may be vectorised, with its terms added in their own order.
+                c"-force-ordered-reductions",
             ];
             let (count, options) = (options.len() as i32, options.map(|option| option.as_ptr()));
             ffi!(llvm_sys::support::LLVMParseCommandLineOptions(

@@ -49,3 +49,12 @@ impl<'c> Value<'c> {
         Err(Error(text))
     }
 }
+
+impl Value<'_> {
+    /// Which lane of its two operands each lane of a shuffle comes from, unless it is undefined.
+    pub fn shuffled_lanes(self) -> Vec<Option<u32>> {
+        assert!(self.is(crate::Opcode::LLVMShuffleVector));
+        let lane = |at| u32::try_from(ffi!(LLVMGetMaskValue(self.raw, at))).ok();
+        (0..ffi!(LLVMGetNumMaskElements(self.raw))).map(lane).collect()
+    }
+}

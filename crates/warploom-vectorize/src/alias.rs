@@ -21,7 +21,18 @@ pub(crate) enum Object<'c> {
 
 /// Looks through offsets, and through choices between pointers into one object.
 pub(crate) fn object(pointer: Value<'_>) -> Option<Object<'_>> {
-    let (mut pending, mut seen, mut found) = (vec![pointer], FxHashSet::default(), None);
+    let objects = objects(pointer)?;
+    objects.first().copied().filter(|&first| objects.iter().all(|&other| other == first))
+}
+
+/// Whether a pointer leads into one local array or another.
+pub(crate) fn is_local(pointer: Value<'_>) -> bool {
+    objects(pointer).is_some_and(|all| all.iter().all(|it| matches!(it, Object::Local(_))))
+}
+
+/// All that a pointer may point into, if that is known.
+fn objects(pointer: Value<'_>) -> Option<Vec<Object<'_>>> {
+    let (mut pending, mut seen, mut found) = (vec![pointer], FxHashSet::default(), Vec::new());
     while let Some(base) = pending.pop().map(Value::base_pointer) {
         if !seen.insert(base) {
             continue;
@@ -32,7 +43,7 @@ pub(crate) fn object(pointer: Value<'_>) -> Option<Object<'_>> {
 
         let is_argument =
             || base.is(Opcode::LLVMLoad) && base.operand(0).base_pointer().is_argument();
-        let object = match base.opcode() {
+        found.push(match base.opcode() {
             Some(Opcode::LLVMPHI | Opcode::LLVMSelect) => {
                 pending.extend(base.operands().filter(|it| it.ty().is_pointer()));
                 continue;
@@ -42,12 +53,9 @@ pub(crate) fn object(pointer: Value<'_>) -> Option<Object<'_>> {
             _ if base.is_argument() => Object::Arguments,
             _ if base.is_variable() || is_argument() => Object::Global,
             _ => return None,
-        };
-        if *found.get_or_insert(object) != object {
-            return None;
-        }
+        });
     }
-    found
+    Some(found)
 }
 
 /// Whether two accesses are to different objects.

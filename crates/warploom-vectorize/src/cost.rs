@@ -198,7 +198,7 @@ impl<'c> Model<'_, 'c> {
             let is_bound_by_latency =
                 graph.is_header(id) && self.loops[&id].has_chain && iterations >= lanes;
             let least = if is_bound_by_latency { prices::LATENCY } else { 0.0 };
-            estimate.total.serial += sum.serial.max(least) * weights.serial;
+            estimate.total.serial += (sum.serial * weights.serial).max(least * frequency);
             estimate.total.simd += sum.simd.max(least) * weights.simd;
         }
         estimate
@@ -267,7 +267,8 @@ impl<'c> Loop<'c> {
                 Some(Opcode::LLVMAdd | Opcode::LLVMAnd | Opcode::LLVMOr | Opcode::LLVMXor)
             ) || intrinsic_among(next, &["smin", "smax", "umin", "umax"])
                 .is_some();
-            is_associative && phi.users() == [next]
+            // The terms of a sum of floats are worked out in vectors, and then added in order.
+            (is_associative || next.is(Opcode::LLVMFAdd)) && phi.users() == [next]
         };
         let is_vectorizable = inductions.as_ref().is_some_and(|inductions| {
             let is_dense = |access: Value<'c>| {

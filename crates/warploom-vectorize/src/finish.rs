@@ -39,6 +39,8 @@ pub fn finish<'c>(
     if target.vector_bits < 512 {
         masks::widen_masks(module.context(), function, target.vector_bits);
         function.instructions().into_iter().for_each(keep_unmasked);
+    } else {
+        masks::widen_shuffles(module.context(), function);
     }
     Ok(())
 }

@@ -1,9 +1,9 @@
-//! Masks as vectors of all-ones integers, for processors that have no mask registers.
+//! Masks as vectors of all-ones integers, where a processor has no mask registers or cannot shuffle them.
 //!
 //! Left as vectors of `i1`, masks would be packed into bytes and unpacked again around every
 //! operation on them. This must be the last change to a function, since the optimiser undoes it.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use warploom_llvm::{Builder, Context, IntPredicate, Opcode, Type, Value};
 
 /// Rewrites the logic on masks in `function` to work on lanes as wide as its data.
@@ -47,6 +47,34 @@ pub(crate) fn widen_masks<'c>(context: &'c Context, function: Value<'c>, vector_
         masks.into_iter().filter(|&mask| mask.is(Opcode::LLVMPHI) || is_logic(mask)).collect();
     replaced.iter().for_each(|mask| mask.replace_uses_with(mask.ty().poison()));
     replaced.into_iter().for_each(Value::erase);
+}
+
+/// With mask registers, LLVM builds the mask of a structure's fields one bit at a time.
+///
+/// ```text
+/// shuffle(mask, <0, 0, 0, 1, 1, 1, ...>)    =>    shuffle(sext(mask), <0, 0, 0, 1, 1, 1, ...>) < 0
+/// ```
+pub(crate) fn widen_shuffles<'c>(context: &'c Context, function: Value<'c>) {
+    let builder = Builder::new(context);
+    for shuffle in function.instructions() {
+        if !shuffle.is(Opcode::LLVMShuffleVector) || !is_mask(shuffle.ty()) {
+            continue;
+        }
+        let (lanes, sources) = (shuffle.shuffled_lanes(), shuffle.operand(0).ty().lanes());
+        let sources = sources.expect("a mask is a vector");
+        // Parting and joining masks is quick, and so is spreading one bit.
+        let distinct: FxHashSet<_> = lanes.iter().flatten().collect();
+        if distinct.len() == 1 || distinct.len() == lanes.iter().flatten().count() {
+            continue;
+        }
+
+        builder.position_before(shuffle);
+        let ty = context.i32().vector(sources);
+        let [left, right] =
+            [0, 1].map(|at| builder.cast(Opcode::LLVMSExt, shuffle.operand(at), ty));
+        let wide = builder.shuffle(left, right, lanes.into_iter().map(|lane| lane.unwrap_or(0)));
+        shuffle.replace_with(builder.icmp(IntPredicate::LLVMIntSLT, wide, wide.ty().zero()));
+    }
 }
 
 struct Widener<'c> {

@@ -6,7 +6,7 @@ use crate::cost::{self, Choice};
 use crate::deferral::Deferrals;
 use crate::graph::{Graph, NodeId};
 use crate::layout::Layout;
-use crate::records::Records;
+use crate::records::{PIECE, Records, TWO_PIECES};
 use crate::segment::Segments;
 use crate::shapes::{Group, Shapes, is_grid_index};
 use crate::strides::Strides;
@@ -99,7 +99,8 @@ impl<'c> Plan<'c> {
         let strides = Strides::new(&graph, &group, layout.width, module.layout());
         let mut records = Records::default();
         if ways.transposes {
-            records = Records::new(&graph, &strides, module.layout());
+            let longest_load = if target.vector_bits >= 512 { TWO_PIECES } else { PIECE };
+            records = Records::new(&graph, &strides, longest_load, module.layout());
         }
 
         let segments = Segments::new(&graph, &group, module.layout(), &layout, may_sweep);

@@ -14,8 +14,11 @@ use crate::operation::{Address, element_size, is_plain_access, touches_memory};
 use crate::strides::{Pattern, Strides};
 use crate::{Builtin, alias};
 
-/// The most bytes in a record. Processors shuffle quickly only within such parts of a vector.
+/// The most bytes in most records. Processors shuffle quickly only within such parts of a vector.
 pub(crate) const PIECE: i64 = 16;
+
+/// A vector of four pieces is filled more quickly by loads of two at once. Such a record has no gaps.
+pub(crate) const TWO_PIECES: i64 = 2 * PIECE;
 
 /// Narrower fields are moved in words of this size.
 const WORD: i64 = 4;
@@ -49,7 +52,13 @@ struct Event<'c> {
 }
 
 impl<'c> Records<'c> {
-    pub fn new(graph: &Graph<'c>, strides: &Strides<'c>, layout: DataLayout) -> Records<'c> {
+    /// `longest_load` is [`PIECE`] or [`TWO_PIECES`].
+    pub fn new(
+        graph: &Graph<'c>,
+        strides: &Strides<'c>,
+        longest_load: i64,
+        layout: DataLayout,
+    ) -> Records<'c> {
         let mut records = Records::default();
         let is_candidate = |access: Value<'c>| match strides.pattern(access) {
             Some(Pattern::Interleaved(_)) => access.is(Opcode::LLVMStore),
@@ -64,7 +73,7 @@ impl<'c> Records<'c> {
                 node.body.iter().filter_map(|&it| Event::of(it, layout)).collect();
             let loads = |it: Value<'c>| it.is(Opcode::LLVMLoad) && is_candidate(it);
             for family in families(&events, loads) {
-                records.add(&events, &family);
+                records.add(&events, &family, longest_load);
             }
 
             // Stores move later past the loads as those lie once they have moved earlier.
@@ -78,7 +87,7 @@ impl<'c> Records<'c> {
                 // A whole array of small structures is better written as whole vectors.
                 let whole = Pattern::Interleaved(family.len() as i64);
                 if strides.pattern(events[family[0]].instruction) != Some(whole) {
-                    records.add(&events, &family);
+                    records.add(&events, &family, PIECE);
                 }
             }
         }
@@ -93,8 +102,8 @@ impl<'c> Records<'c> {
         self.all.is_empty()
     }
 
-    /// Cuts a family into records.
-    fn add(&mut self, events: &[Event<'c>], family: &[usize]) {
+    /// Cuts a family into records of up to `longest` bytes.
+    fn add(&mut self, events: &[Event<'c>], family: &[usize], longest: i64) {
         let place = |index: usize| events[index].place.as_ref().expect("it is a plain access");
         let (first, size) = place(family[0]);
         let mut rest: Vec<_> =
@@ -105,9 +114,14 @@ impl<'c> Records<'c> {
         let may_have_gaps = events[family[0]].instruction.is(Opcode::LLVMLoad);
         let mut rest = &rest[..];
         while let Some(&(start, _)) = rest.first() {
+            let has_field = |count: i64| {
+                rest.get(count as usize)
+                    .is_some_and(|it| it.0.saturating_sub(start) == count * size)
+            };
+            let room = if (0..longest / size).all(has_field) { longest } else { PIECE };
             let fits = |&(count, &(offset, _)): &(i64, &(i64, usize))| {
                 let offset = offset.saturating_sub(start);
-                offset <= PIECE - size
+                offset <= room - size
                     && offset % size == 0
                     && (may_have_gaps || offset == count * size)
             };

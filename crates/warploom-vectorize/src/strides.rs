@@ -9,7 +9,7 @@ use warploom_llvm::{DataLayout, Opcode, Value};
 use crate::graph::{Graph, NodeId};
 use crate::operation::{Address, accessed_type, inputs, intrinsic_among, is_plain_access};
 use crate::shapes::Shapes;
-use crate::{Axis, Builtin};
+use crate::{Axis, Builtin, alias};
 
 /// Past this many elements between neighbouring lanes, whole vectors move too much that no lane wants.
 pub(crate) const LONGEST_STRIDE: i64 = 8;
@@ -84,10 +84,11 @@ impl<'c> Strides<'c> {
 
     fn classify(&self, access: Value<'c>, shapes: &Shapes<'c>, layout: DataLayout) -> Pattern {
         let pointer = access.accessed_address().expect("this is an access");
-        if pointer.base_pointer().is(Opcode::LLVMAlloca) {
+        if alias::is_local(pointer) {
             // The lanes' copies of a local array are interleaved, element by element.
-            let terms = Address::of(pointer, layout).terms;
-            let is_level = terms.iter().all(|term| shapes.shape(term.0).is_uniform());
+            let Address { base, terms, .. } = Address::of(pointer, layout);
+            let is_level = !shapes.shape(base).is_varying()
+                && terms.iter().all(|term| shapes.shape(term.0).is_uniform());
             return if is_level { Pattern::Consecutive } else { Pattern::LocalScattered };
         }
 

@@ -1,17 +1,19 @@
 //! A first look at a thread's code, for a group of a typical width. It guides the choices that the
 //! real width depends on. Nothing that is made from it is wrong if the real group differs.
 
-use rustc_hash::FxHashMap;
-use warploom_llvm::{Module, Value};
+use warploom_llvm::{Module, Opcode, Value};
 
 use crate::graph::Graph;
-use crate::records::Records;
+use crate::records::{PIECE, Records};
 use crate::shapes::{Group, Shapes};
 use crate::strides::Strides;
 use crate::tiles::{self, Tiling};
 use crate::{Note, Shape, Ways};
 
 const TYPICAL_WIDTH: u32 = 16;
+
+/// The bytes between the lanes' copies of a local array, once those are interleaved.
+const TYPICAL_ELEMENT: u64 = 4;
 
 pub(crate) struct Survey<'c> {
     pub graph: Graph<'c>,
@@ -35,13 +37,15 @@ impl<'c> Survey<'c> {
         } else {
             [Shape::VARYING; 3]
         };
-        let group = Group { width: TYPICAL_WIDTH, thread_index, locals: &FxHashMap::default() };
+        let arrays = graph.bodies([0]).filter(|it| it.is(Opcode::LLVMAlloca));
+        let locals = &arrays.map(|array| (array, TYPICAL_ELEMENT)).collect();
+        let group = Group { width: TYPICAL_WIDTH, thread_index, locals };
         let shapes = Shapes::new(&graph, &group, layout);
         let strides = Strides::new(&graph, &shapes, TYPICAL_WIDTH, layout);
 
         let (mut records, mut tilings) = Default::default();
         if ways.transposes {
-            records = Records::new(&graph, &strides, layout);
+            records = Records::new(&graph, &strides, PIECE, layout);
             tilings = tiles::find(&graph, &strides, layout);
         }
         Ok(Survey { graph, shapes, strides, records, tilings })

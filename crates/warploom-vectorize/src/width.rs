@@ -62,6 +62,8 @@ pub(crate) fn preferred_width<'c>(
     }
     // Rows of 16 are common, and wider groups would be half empty there.
     let widest = match blocks {
+        // With one vector for a sum along the rows, each addition would wait for the last.
+        _ if is_accumulating && !survey.tilings.is_empty() && most >= 4 => 2 * lanes,
         _ if survey.has_transposes() => MOST_ROWS.min(2 * lanes),
         // The rows of a flat index are often a multiple of a warp, and no more.
         Blocks::Exactly(_) if quotients::candidates(survey).is_empty() => 64,

@@ -176,8 +176,8 @@ impl<'c> Emitter<'_, 'c> {
     }
 
     /// While a group walks its rows, fetches those of the next. Each piece sees to a quarter of
-    /// them, so that each of their cache lines is fetched once. `places` are the lanes' pieces.
-    pub(super) fn prefetch_rows(&self, access: Value<'c>, places: &Places<'c>) {
+    /// them, so that each of their cache lines is fetched once. `places` are where each lane's `pieces` start.
+    pub(super) fn prefetch_rows(&self, access: Value<'c>, places: &Places<'c>, pieces: u32) {
         let pointer = access.accessed_address().expect("this is an access");
         let is_regular = self.plan.strides.guess(pointer).is_some_and(|guess| guess.stride != 0);
         if !is_regular || !self.walks_rows(access) {
@@ -192,11 +192,19 @@ impl<'c> Emitter<'_, 'c> {
             builder.icmp(IntPredicate::LLVMIntULE, pitch, long.const_int(LONGEST_PREFETCHED_ROW));
         let pitch = builder.select(is_short, pitch, long.zero());
 
-        let share = i64::from(self.width / 4);
-        let quarter = builder
-            .and(builder.lshr(first, long.const_int(PIECE.ilog2().into())), long.const_int(3));
+        let turns = i64::from(4 / pieces);
+        let share = i64::from(self.width) / turns;
+        let bits = PIECE.ilog2() + pieces.ilog2();
+        let turn = builder
+            .and(builder.lshr(first, long.const_int(bits.into())), long.const_int(turns - 1));
         let rows =
-            builder.mul(self.advance_by(quarter, 4), builder.mul(pitch, long.const_int(share)));
+            builder.mul(self.advance_by(turn, turns), builder.mul(pitch, long.const_int(share)));
+        // Or else LLVM regroups the sums below, and multiplies for each line.
+        let place = self.variable(long.zero());
+        builder.store(rows, place);
+        let rows = self.read(place);
+        rows.set_volatile(true);
+
         let mut line = builder.offset(self.place(places, 0), rows);
         for _ in 0..share {
             self.intrinsic(

@@ -8,7 +8,7 @@ use super::table::{Table, when};
 use super::{Emitter, Mask};
 use crate::deferral::{Kind, Place};
 use crate::operation::{accessed_type, atomic_identity, is_in_shared_memory};
-use crate::records::PIECE;
+use crate::records::TWO_PIECES;
 use crate::strides::LONGEST_STRIDE;
 
 /// The updates of one address by all the blocks that one call runs.
@@ -145,7 +145,7 @@ impl<'c> Emitter<'_, 'c> {
             let (builder, long) = (&self.builder, self.context.i64());
             // The other fields of a structure may be accessed along with this one.
             let reach = LONGEST_STRIDE * self.module.layout().size_of(accessed_type(access)) as i64;
-            let reach = reach.max(PIECE);
+            let reach = reach.max(TWO_PIECES);
             let is_near = |place: Value<'c>, span: i64| {
                 let ty = place.ty().lanes().map_or(long, |lanes| long.vector(lanes));
                 let place = builder.freeze(builder.cast(Opcode::LLVMPtrToInt, place, ty));

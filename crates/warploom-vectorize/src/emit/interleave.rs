@@ -2,8 +2,8 @@
 
 use warploom_llvm::{Opcode, Value};
 
+use super::Emitter;
 use super::lanes::Lanes;
-use super::{Emitter, Mask};
 use crate::Builtin;
 use crate::operation::{Address, accessed_type, has_effect, touches_memory};
 use crate::strides::LONGEST_STRIDE;
@@ -122,14 +122,13 @@ impl<'c> Emitter<'_, 'c> {
         };
         // The gaps between fields that are read lie inside the same array; what follows the last field may not.
         let used = members.iter().map(|member| member.1 + 1).max().unwrap_or(1);
-        let length = if self.mask == Mask::Full { (run - 1) * stride + used } else { run * stride };
         let read = |(index, &start)| {
-            let mask = self.run_mask(run, index).map(|mask| {
-                let lanes =
-                    (0..length).map(|at| if at % stride < used { at / stride } else { run });
-                self.builder.shuffle(mask, mask.ty().zero(), lanes)
-            });
-            self.load_vector(element.vector(length), start, mask, leader)
+            let Some(mask) = self.run_mask(run, index) else {
+                return self.plain_load(element.vector((run - 1) * stride + used), start, leader);
+            };
+            let read_part =
+                |(start, mask)| self.load_vector(element.vector(run), start, Some(mask), leader);
+            self.concatenate(self.masked_parts(family, start, mask, used).map(read_part).collect())
         };
         let blocks: Vec<_> = (0..).zip(&starts).map(read).collect();
         let vector = |&(load, field): &(Value<'c>, u32)| {
@@ -155,13 +154,34 @@ impl<'c> Emitter<'_, 'c> {
                 fields.iter().map(|&field| self.part(self.reinterpret(field, element), run, index));
             let woven = (0..run * stride).map(|at| at % stride * run + at / stride);
             let block = self.builder.swizzle(self.concatenate(parts.collect()), woven);
-            let mask = self
-                .run_mask(run, index)
-                .map(|mask| self.builder.swizzle(mask, (0..run * stride).map(|at| at / stride)));
-            if !self.stream(leader, block, start) {
-                self.store_vector(block, start, mask, leader);
+            if let Some(mask) = self.run_mask(run, index) {
+                for (part, (start, mask)) in
+                    (0..).zip(self.masked_parts(family, start, mask, stride))
+                {
+                    self.store_vector(self.part(block, run, part), start, Some(mask), leader);
+                }
+            } else if !self.stream(leader, block, start) {
+                self.store_vector(block, start, None, leader);
             }
         }
+    }
+
+    /// Cuts a run's structures into vectors as long as its mask. Gives where each starts, and the mask of the
+    /// first `used` fields in it. One long mask would be built bit by bit, unless its length were a power of two.
+    fn masked_parts(
+        &self,
+        family: &Family<'c>,
+        start: Value<'c>,
+        mask: Value<'c>,
+        used: u32,
+    ) -> impl Iterator<Item = (Value<'c>, Value<'c>)> {
+        let (run, stride) = (mask.ty().lanes().expect("a mask is a vector"), family.stride);
+        (0..run * stride).step_by(run as usize).map(move |first| {
+            let owner = |at| if at % stride < used { at / stride } else { run };
+            let part =
+                self.builder.shuffle(mask, mask.ty().zero(), (first..first + run).map(owner));
+            (self.advance_by(start, i64::from(first) * family.size as i64), part)
+        })
     }
 
     /// The bits of each lane as another type of the same size.

@@ -29,24 +29,30 @@ impl<'c> Emitter<'_, 'c> {
     fn load_record(&mut self, record: &Record<'c>) {
         let (word, words, most) = self.words_of(record);
         let places = self.lane_addresses(record.leader.0, -record.leader.1);
-        self.prefetch_rows(record.leader.0, &places);
+        let pieces = words.div_ceil(most);
+        self.prefetch_rows(record.leader.0, &places, pieces);
         let read = |lane| {
-            let piece = self.builder.load(word.vector(words), self.place(&places, lane));
-            piece.set_alignment(1);
-            self.builder.swizzle(piece, (0..most).map(|at| at.min(words)))
+            let own = self.builder.load(word.vector(words), self.place(&places, lane));
+            own.set_alignment(1);
+            self.builder.swizzle(own, (0..pieces * most).map(|at| at.min(words)))
         };
-        let pieces: Vec<_> = (0..self.width).map(read).collect();
+        let loaded: Vec<_> = (0..self.width).map(read).collect();
 
-        let mut columns = vec![Vec::new(); most as usize];
-        for pieces in pieces.chunks(self.words_in_vector(record) as usize) {
-            let row = |first| {
-                self.concatenate(pieces[first..].iter().copied().step_by(most as usize).collect())
+        let lanes = self.words_in_vector(record);
+        let mut columns = vec![Vec::new(); (pieces * most) as usize];
+        for loaded in loaded.chunks(lanes as usize) {
+            let join = |first| {
+                self.concatenate(loaded[first..].iter().copied().step_by(most as usize).collect())
             };
-            let rows: Vec<_> = (0..most as usize).map(row).collect();
-            columns
-                .iter_mut()
-                .zip(self.transpose(&rows))
-                .for_each(|(column, part)| column.push(part));
+            let joined: Vec<_> = (0..most as usize).map(join).collect();
+            for (piece, columns) in (0..).zip(columns.chunks_mut(most as usize)) {
+                let source = |at: u32| (at / most * pieces + piece) * most + at % most;
+                let pick = |&all| self.builder.swizzle(all, (0..lanes).map(source));
+                let rows: Vec<_> = joined.iter().map(pick).collect();
+                for (column, part) in columns.iter_mut().zip(self.transpose(&rows)) {
+                    column.push(part);
+                }
+            }
         }
 
         let narrow = self.widen(self.context.int(8 * record.size as u32));
@@ -77,7 +83,7 @@ impl<'c> Emitter<'_, 'c> {
             (self.lane_addresses(record.leader.0, -record.leader.1), self.words_in_vector(record));
         // Lanes that are masked off store far from their rows.
         if self.mask == Mask::Full {
-            self.prefetch_rows(record.leader.0, &places);
+            self.prefetch_rows(record.leader.0, &places, 1);
         }
         for index in 0..self.width / lanes {
             let parts: Vec<_> =

@@ -129,6 +129,40 @@
   %at = getelementptr i32, ptr %p, i32 %x
   store i32 %value, ptr %at
 
+; == So is a long one that starts as zeros
+; lacks: note:
+; lacks: memset
+; lacks: masked.gather
+  %array = alloca [100 x i32]
+  call void @llvm.memset.p0.i64(ptr align 4 %array, i8 0, i64 400, i1 false)
+  %written = getelementptr i32, ptr %array, i32 %n
+  store i32 %x, ptr %written
+  %value = load i32, ptr %array
+  %at = getelementptr i32, ptr %p, i32 %x
+  store i32 %value, ptr %at
+
+; == And so are two that swap places
+; lacks: note:
+; lacks: masked.gather
+  %first = alloca [100 x i32]
+  %second = alloca [100 x i32]
+  store i32 %x, ptr %first
+  br label %loop
+loop:
+  %j = phi i32 [ 0, %entry ], [ %next, %loop ]
+  %old = phi ptr [ %first, %entry ], [ %new, %loop ]
+  %new = phi ptr [ %second, %entry ], [ %old, %loop ]
+  %from = getelementptr i32, ptr %old, i32 %j
+  %value = load i32, ptr %from
+  %next = add nsw i32 %j, 1
+  %to = getelementptr i32, ptr %new, i32 %next
+  store i32 %value, ptr %to
+  %again = icmp slt i32 %next, %n
+  br i1 %again, label %loop, label %done
+done:
+  %at = getelementptr i32, ptr %p, i32 %x
+  store i32 %value, ptr %at
+
 ; == But not one that is read in two sizes
 ; blocks: 64,1,1
 ; has: note:

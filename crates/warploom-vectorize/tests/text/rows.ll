@@ -18,6 +18,27 @@ done:
   %to = getelementptr inbounds float, ptr %q, i32 %x
   store float %more, ptr %to
 
+; == Wide vectors take two pieces of each row at once, and keep two vectors of sums going
+; target: avx512
+; has: load <8 x i32>
+; has: fadd <32 x float>
+; lacks: load <4 x i32>
+  %first = mul nsw i32 %x, %n
+  br label %loop
+loop:
+  %j = phi i32 [ 0, %entry ], [ %next, %loop ]
+  %sum = phi float [ 0.0, %entry ], [ %more, %loop ]
+  %index = add nsw i32 %first, %j
+  %from = getelementptr inbounds float, ptr %p, i32 %index
+  %element = load float, ptr %from
+  %more = fadd float %sum, %element
+  %next = add nsw i32 %j, 1
+  %again = icmp slt i32 %next, %n
+  br i1 %again, label %loop, label %done
+done:
+  %to = getelementptr inbounds float, ptr %q, i32 %x
+  store float %more, ptr %to
+
 ; == A row that is written goes back through transposes, after a test that it is not read through another pointer
 ; has: rows are transposed
 ; has: store <4 x i32>

@@ -1,5 +1,6 @@
 //! Writes random CUDA kernels that are free of races and of undefined behaviour.
 
+mod arrays;
 mod expressions;
 mod rows;
 mod statements;
@@ -53,6 +54,7 @@ pub fn kernel(seed: u64, portable: bool) -> Kernel {
     (writer.budget, writer.deepest) =
         if is_long { (4 + writer.below(16), 2) } else { (3 + writer.below(4), 1) };
     writer.wraps = is_long || !portable;
+    writer.has_long_arrays = seed % 3 == 1 && !portable;
     writer.signals = writer.chance(30);
     writer.far_element = writer.far_element();
     if !portable {
@@ -136,6 +138,7 @@ struct Writer {
     locals: BTreeSet<Local>,
     portable: bool,
     wraps: bool,
+    has_long_arrays: bool,
     flat: bool,
     warps: bool,
     barriers: bool,

@@ -21,6 +21,9 @@ impl Writer {
         let apart = Scope { divergent: true, ..scope };
         let leavable = Scope { may_break: true, ..apart };
         let may_nest = self.budget > 0 && scope.depth < 4;
+        if self.has_long_arrays && self.chance(20) {
+            return self.long_arrays();
+        }
         // The last six try what only the CPU's back end does.
         match self.below(if self.portable { 30 } else { 36 }) {
             0..=2 if may_nest => format!("if {} {}", self.condition(0), self.block(apart)),
