@@ -88,6 +88,49 @@ __global__ void count_bits(const int *x, int *out) {
   out[thread_number()] = count;
 }
 
+// A loop that asks for its mode in each iteration.
+__global__ void by_mode(const int *x, int *out, int terms, int mode) {
+  int sum = 0;
+  for (int k = 0; k < terms; k++) {
+    const int value = x[k * Side + threadIdx.x];
+    if (mode == 1) sum += x[value];
+    else sum += value;
+  }
+  out[thread_number()] = sum;
+}
+
+// A remainder that only some iterations need.
+__global__ void wrap_some(const int *__restrict__ x, int *out, int terms, int period) {
+  int sum = 0;
+  for (int k = 0; k < terms; k++) {
+    const int value = x[k * Side + threadIdx.x];
+    sum += value > 3 ? (value + k) % period : value;
+  }
+  out[thread_number()] = sum;
+}
+
+// A loop that strides by the block, through a row that turns out short.
+__global__ void block_stride(const int *x, int *out, int columns) {
+  int sum = 0;
+  for (int i = threadIdx.x; i < columns; i += blockDim.x) sum += x[i] * x[x[i]];
+  out[thread_number()] = sum;
+}
+
+// A march through planes with a barrier in each, over arrays that are all `__restrict__`.
+__global__ void march(const int *__restrict__ x, int *__restrict__ out, int *__restrict__ last, int planes, int pitch) {
+  __shared__ int row[Block];
+  out[thread_number()] = 0;
+  for (int k = 0; k < planes; k++) {
+    const int i = k * pitch + thread_number();
+    row[threadIdx.x] = x[i];
+    __syncthreads();
+    out[thread_number()] += row[threadIdx.x ^ 1];
+    last[thread_number()] = k;
+    out[thread_number()] += x[i + pitch];
+    __syncthreads();
+  }
+}
+
 int main() {
   std::vector<int> data(Count);
   for (int i = 0; i < Count; i++) data[i] = datum(i);
@@ -127,4 +170,16 @@ int main() {
           [&](int i, int value) { return value == 2 * data[i]; });
   measure("count-bits", out, Count, [&] { count_bits<<<Count / Block, Block>>>(x, out); },
           [&](int i, int count) { return count == 8 * __builtin_popcount(data[i]); });
+
+  const auto column = [&](int i, int k) { return data[k * Side + i % Block]; };
+  measure("by-mode", out, Threads, [&] { by_mode<<<Threads / Block, Block>>>(x, out, 32, 1); },
+          [&](int i, int sum) { return sum == total(32, [&](int k) { return data[column(i, k)]; }); });
+  measure("wrap-some", out, Threads, [&] { wrap_some<<<Threads / Block, Block>>>(x, out, 32, Terms); }, [&](int i, int sum) {
+    return sum == total(32, [&](int k) { return column(i, k) > 3 ? (column(i, k) + k) % Terms : column(i, k); });
+  });
+  measure("block-stride", out, Count, [&] { block_stride<<<Count / Block, Block>>>(x, out, Block); },
+          [&](int i, int sum) { return sum == data[i % Block] * data[data[i % Block]]; });
+  measure("march", out, columns, [&] { march<<<columns / Block, Block>>>(x, out, out + columns, 127, columns); }, [&](int i, int sum) {
+    return sum == total(127, [&](int k) { return data[k * columns + (i ^ 1)] + data[(k + 1) * columns + i]; });
+  });
 }

@@ -6,7 +6,10 @@ mod batch;
 mod bit_counts;
 mod children;
 mod copies;
+mod counters;
+mod divisions;
 mod guards;
+pub mod lean;
 mod libdevice;
 mod local_arrays;
 mod math;
@@ -20,6 +23,8 @@ mod spaces;
 mod subnormals;
 mod switches;
 mod unroll;
+mod unswitch;
+mod versions;
 mod widen;
 
 use rustc_hash::FxHashMap;
@@ -157,9 +162,11 @@ impl Pipeline for Nvidia<'_> {
             }),
             Pass::new("flatten-switches", |_, job| switches::run(job)).only_if(tunes),
             Pass::new("infer-spaces", |_, job| spaces::run(job)).only_if(tunes),
-            // These four put more loads in flight than the threads as written have.
+            // These put more loads in flight than the threads as written have.
             Pass::new("widen", |nvidia: &mut Self, job| widen::run(job, &mut nvidia.widened))
                 .only_if(tunes && options.allows(Transformation::Widening)),
+            Pass::new("unswitch", |_, job| unswitch::run(job)).only_if(tunes),
+            Pass::new("hoist-reciprocals", |_, job| divisions::run(job)).only_if(tunes),
             Pass::new("batch-loads", |_, job| batch::run(job))
                 .only_if(tunes && options.allows(Transformation::LoadBatching)),
             Pass::new("make-roomy", |nvidia: &mut Self, job| {
@@ -174,6 +181,7 @@ impl Pipeline for Nvidia<'_> {
             Pass::new("share-products", |_, job| neighbours::run(job)).only_if(tunes),
             Pass::plain("restore-guards", |job| guards::restore(job.module, job.options.fast_math))
                 .only_if(tunes),
+            Pass::plain("hide-counters", |job| counters::hide(job.module)).only_if(tunes),
             Pass::plain("expand-saturation", |job| saturation::expand_subtractions(job.module)),
             Pass::plain("keep-uniform-shuffles", |job| shuffles::keep_uniform_shuffles(job.module)),
         ]

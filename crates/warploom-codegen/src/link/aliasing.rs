@@ -6,6 +6,9 @@ use warploom_llvm::{AttributePlace, Module, Opcode, Value};
 
 use crate::unit::ORDERS_OWN_MEMORY;
 
+/// Marks a kernel's parameter that has lost `noalias`. It is still apart from the others.
+pub(crate) const RESTRICTED: &str = "warploom.restricted";
+
 /// Drops `noalias` from the written parameters of each function that can synchronise.
 pub fn weaken_across_synchronization(module: &Module<'_>) {
     for function in synchronizing_functions(module) {
@@ -13,6 +16,10 @@ pub fn weaken_across_synchronization(module: &Module<'_>) {
             let place = AttributePlace::Parameter(index);
             if function.has_attribute(place, "noalias") && !is_only_read(parameter) {
                 function.remove_attribute(place, "noalias");
+                if function.is_kernel() {
+                    function
+                        .add_attribute(place, module.context().string_attribute(RESTRICTED, ""));
+                }
             }
         }
     }

@@ -7,10 +7,14 @@
 //! ```c
 //! k(float *__restrict__ y, const float *x)    =>    k(float *__restrict__ y, const float *__restrict__ x)
 //! ```
+//!
+//! Where threads synchronise, another thread may write through a `__restrict__` parameter, so it is not `noalias`. But its
+//! accesses are still apart from those of the other parameters, and are marked so one by one. None can then pass a barrier.
 
 use warploom_llvm::{AttributePlace, Builder, Module, Opcode, Value};
 
 use crate::Result;
+use crate::link::RESTRICTED;
 use crate::pipeline::{Entry, Job};
 use crate::support::{internal, space};
 
@@ -22,6 +26,7 @@ pub fn run(job: &Job<'_, '_>) -> Result<()> {
         if function.instructions().into_iter().all(|it| writes_only_its_own(function, it)) {
             restrict_read_parameters(job.module, function);
         }
+        keep_parameters_apart(job.module, function);
         super::tidy(job, function)?;
     }
     Ok(())
@@ -82,6 +87,29 @@ fn restrict_read_parameters<'c>(module: &Module<'c>, kernel: Value<'c>) {
         if has(kernel, parameter, "readonly") && !has(kernel, parameter, "byval") {
             let restrict = module.context().attribute("noalias", 0);
             kernel.add_attribute(AttributePlace::Parameter(index), restrict);
+        }
+    }
+}
+
+fn keep_parameters_apart<'c>(module: &Module<'c>, kernel: Value<'c>) {
+    let context = module.context();
+    let domain = context.metadata_node(&[context.metadata_string(RESTRICTED)]);
+    let scope = |(parameter, index): (Value<'c>, u32)| {
+        let name = context.metadata_string(&format!("{RESTRICTED}.{index}"));
+        has(kernel, parameter, RESTRICTED)
+            .then(|| (parameter, context.metadata_node(&[name, domain])))
+    };
+    let scopes: Vec<_> = kernel.parameters().into_iter().zip(0..).filter_map(scope).collect();
+
+    for access in
+        kernel.instructions().into_iter().filter(|it| !it.is_atomic() && !it.is_volatile())
+    {
+        let base = access.accessed_address().map(Value::base_pointer);
+        let Some(base) = base.filter(|it| it.is_argument()) else { continue };
+        for &(parameter, scope) in &scopes {
+            let kind = if parameter == base { "alias.scope" } else { "noalias" };
+            let all = [access.metadata_list(kind), vec![scope]].concat();
+            access.set_metadata(kind, Some(context.metadata_node(&all)));
         }
     }
 }

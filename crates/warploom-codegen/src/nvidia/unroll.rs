@@ -8,10 +8,14 @@
 //! for (; i < n; i += s)         for (count = (n - i - 1) / s + 1; count >= 4; count -= 4, i += 4 * s)
 //!     sum += x[i];        =>        { sum += x[i]; sum += x[i + s]; ... }    and then the rest, without a loop
 //! ```
+//!
+//! If the step is not a constant, counting takes a division. A loop with too few iterations to repay that runs as it is written.
 
 use warploom_analysis::{ControlFlow, NodeId};
-use warploom_llvm::{Context, Module, Opcode, Value};
+use warploom_llvm::{Context, IntPredicate, Module, Opcode, Value};
 
+use super::divisions::magnitude;
+use super::versions;
 use crate::Result;
 use crate::pipeline::Job;
 
@@ -41,14 +45,15 @@ pub fn note_pragmas(module: &Module<'_>) {
 pub fn run(job: &Job<'_, '_>) -> Result<()> {
     let context = job.module.context();
     for function in defined_functions(job.module) {
-        let is_roomy = function.name().ends_with(super::roomy::SUFFIX);
-        let flow = ControlFlow::new(function);
-        for found in flow.headers().filter_map(|header| CountedLoop::at(&flow, header)) {
-            let hints = found.latch.loop_hints(context);
-            let is_settled =
-                hints.iter().any(|it| it == HAS_PRAGMA || it.starts_with(UNROLL_HINTS));
-            let Some(copies) = found.copies(is_roomy).filter(|_| !is_settled) else { continue };
+        if chosen_loops(context, function).iter().any(|(found, _)| found.has_variable_step()) {
+            versions::prepare(job, function)?;
+        }
 
+        let flow = ControlFlow::new(function);
+        for (found, copies) in chosen_loops(context, function) {
+            if found.has_variable_step() {
+                found.set_short_runs_aside(job.module, &flow, copies);
+            }
             found.latch.add_loop_hint(context, "llvm.loop.unroll.count", Some(copies as i32));
             // Without these, both loops would be marked as not to be unrolled again.
             found.latch.add_loop_hint(context, "llvm.loop.unroll.followup_unrolled", None);
@@ -58,14 +63,30 @@ pub fn run(job: &Job<'_, '_>) -> Result<()> {
     job.optimize("function(loop-unroll<O3>,simplifycfg,loop-unroll<O3;upperbound;no-partial;no-runtime;no-peeling>)")
 }
 
+/// The loops to unroll, each with the number of its copies.
+fn chosen_loops<'c>(context: &'c Context, function: Value<'c>) -> Vec<(CountedLoop<'c>, usize)> {
+    let is_roomy = function.name().ends_with(super::roomy::SUFFIX);
+    let flow = ControlFlow::new(function);
+    let choose = |header| {
+        let found = CountedLoop::at(&flow, header)?;
+        let hints = found.latch.loop_hints(context);
+        let is_settled = hints.iter().any(|it| it == HAS_PRAGMA || it.starts_with(UNROLL_HINTS));
+        let copies = found.copies(is_roomy).filter(|_| !is_settled)?;
+        Some((found, copies))
+    };
+    flow.headers().filter_map(choose).collect()
+}
+
 /// An innermost loop that ends when a counter passes a limit.
 struct CountedLoop<'c> {
+    header: NodeId,
     latch: Value<'c>,
+    first: Value<'c>,
+    limit: Value<'c>,
+    step: Value<'c>,
     /// Of the instructions that each copy needs.
     length: usize,
     iterations: Option<u64>,
-    /// Counting its iterations takes a division.
-    has_variable_step: bool,
     /// It strides by the grid, which mostly covers its data, or by the block through a short row.
     mostly_runs_once: bool,
     has_loads: bool,
@@ -102,14 +123,40 @@ impl<'c> CountedLoop<'c> {
         let is_last_excluded = test.operands().any(|operand| operand == next);
         let is_overhead = |it: &Value<'c>| [next, test, latch].contains(it) || is_free(it);
         Some(CountedLoop {
+            header,
             latch,
+            first,
+            limit,
+            step,
             length: body.iter().filter(|it| !is_overhead(it)).count().max(1),
             iterations: iterations(first, limit, step, is_last_excluded),
-            has_variable_step,
             mostly_runs_once: holds(step, "nctaid", 4)
                 || (holds(step, "ntid", 4) && limit.as_signed().is_some_and(|it| it <= SHORT_ROW)),
             has_loads: body.iter().any(|it| it.is(Opcode::LLVMLoad)),
         })
+    }
+
+    fn has_variable_step(&self) -> bool {
+        !self.step.is_constant()
+    }
+
+    /// Adds a version that stays rolled, for fewer iterations than `copies`. Either is right for any number.
+    fn set_short_runs_aside(&self, module: &Module<'c>, flow: &ControlFlow<'c>, copies: usize) {
+        let mut body = flow.instructions(flow.region(self.header));
+        if versions::way_in(flow, self.header).is_none() || !body.all(versions::may_be_copied) {
+            return;
+        }
+        let short = versions::split(module.context(), flow, self.header, |builder| {
+            let [distance, step] = [builder.sub(self.limit, self.first), self.step]
+                .map(|it| magnitude(module, builder, it));
+            let last = builder.mul(step, step.ty().const_int(copies as i64 - 1));
+            builder.icmp(IntPredicate::LLVMIntUGT, distance, last)
+        });
+        short.value(self.latch).add_loop_hint(
+            module.context(),
+            "llvm.loop.unroll.runtime.disable",
+            None,
+        );
     }
 
     fn copies(&self, is_roomy: bool) -> Option<usize> {
@@ -124,7 +171,7 @@ impl<'c> CountedLoop<'c> {
             Some(count) => {
                 Some(fitting).filter(|&it| count > it as u64 && count.is_multiple_of(it as u64))?
             }
-            None if self.has_variable_step && !self.has_loads => return None,
+            None if self.has_variable_step() && !self.has_loads => return None,
             None => fitting.min(MOST_COPIES_WITH_A_REST),
         };
         (copies > 1).then_some(copies)

@@ -1,13 +1,14 @@
 //! Code for NVIDIA's cards: PTX from the back end, and cubins from NVIDIA's assembler.
 
+mod assembler;
+
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::sync::{LazyLock, Once};
 
 use serde::{Deserialize, Serialize};
-use warploom_abi::architecture::{Architecture, Target};
+use warploom_abi::architecture::Target;
 use warploom_abi::nvidia::{self as abi, Cubin, Module, NvidiaCode};
 use warploom_abi::unit::{DeviceKind, DeviceOptions};
 use warploom_codegen::backend::{self, Output};
@@ -17,10 +18,11 @@ use warploom_codegen::split::Sharing;
 use warploom_codegen::{Linked, Textures};
 use warploom_diagnostics::Diagnostic;
 
+use self::assembler::{Assembler, Cubins};
 use super::images::pieces::{self, Compiled, Device, Program, Task};
 use crate::cache::Stamp;
 use crate::report::{self, Result};
-use crate::{files, process, tools};
+use crate::{files, tools};
 
 /// One piece, which the driver loads on its own.
 #[derive(Serialize, Deserialize)]
@@ -28,8 +30,6 @@ pub(super) struct Piece {
     ptx: String,
     cubins: Cubins,
 }
-
-type Cubins = Vec<(Architecture, Vec<u8>)>;
 
 pub(super) fn section<'a>(
     compiled: &'a Compiled<Piece, abi::Program>,
@@ -189,66 +189,4 @@ fn read_libdevice() -> Result<Vec<u8>> {
             .help(tools::NVIDIA_HELP)
     };
     files::read(tools::nvidia().libdevice.as_ref().ok_or_else(missing)?)
-}
-
-/// `ptxas`, if it is installed.
-struct Assembler<'a> {
-    /// Where the PTX is written for it.
-    file: PathBuf,
-    options: &'a DeviceOptions,
-}
-
-/// What the assembler made, or else its messages.
-type Verdict<T> = std::result::Result<T, String>;
-
-impl Assembler<'_> {
-    /// Makes the target's cubins, and raises the version of `ptx` if that is needed.
-    fn assemble(&self, ptx: &mut String, target: &Target) -> Result<Verdict<Cubins>> {
-        files::write(self.file.clone(), &*ptx)?;
-        let Some(ptxas) = &tools::nvidia().ptxas else { return Ok(Ok(Vec::new())) };
-        let Some((&first, others)) = target.cubins.split_first() else {
-            // Its errors would otherwise wait for the driver, which then refuses the whole module.
-            return Ok(self.make_cubin(ptxas, ptx, target.architecture)?.map(|_| Vec::new()));
-        };
-
-        // The first settles the version, and the others can then run side by side.
-        let cubin = match self.make_cubin(ptxas, ptx, first)? {
-            Ok(cubin) => cubin,
-            Err(messages) => return Ok(Err(messages)),
-        };
-        let more = process::map(others, |&architecture| {
-            Ok(self.make_cubin(ptxas, &mut ptx.clone(), architecture)?.map(|it| (architecture, it)))
-        })?;
-        Ok([Ok((first, cubin))].into_iter().chain(more).collect())
-    }
-
-    fn make_cubin(
-        &self,
-        ptxas: &Path,
-        ptx: &mut String,
-        architecture: Architecture,
-    ) -> Result<Verdict<Vec<u8>>> {
-        let cubin = self.file.with_extension(format!("{architecture}.cubin"));
-        let mut command = Command::new(ptxas);
-        command.args(&self.options.assembler_options).arg(format!("-arch=sm_{architecture}"));
-        command.args(abi::calls_device_runtime(ptx).then_some("--compile-only"));
-        command.arg(&self.file).arg("-o").arg(&cubin);
-        loop {
-            let said = process::capture(&mut command)?;
-            if said.status.success() {
-                // Options such as `-v` ask for its messages.
-                if !self.options.assembler_options.is_empty() {
-                    report::forward(&said.stderr);
-                }
-                return files::read(&cubin).map(Ok);
-            }
-
-            let messages = String::from_utf8_lossy(&said.stderr).into_owned();
-            let Some(raised) = nvidia::raise_version(ptx, &messages) else {
-                return Ok(Err(messages));
-            };
-            *ptx = raised;
-            files::write(self.file.clone(), &*ptx)?;
-        }
-    }
 }

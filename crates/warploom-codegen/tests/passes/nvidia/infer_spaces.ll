@@ -36,6 +36,18 @@ define ptx_kernel void @waits(ptr noalias %y, ptr readonly %x) {
   ret void
 }
 
+; The store to %y cannot change %x, but the barrier can: two loads are left of three.
+define ptx_kernel void @synchronizes(ptr "warploom.restricted" %y, ptr "warploom.restricted" %x) {
+  %first = load i32, ptr %x
+  store i32 %first, ptr %y
+  %second = load i32, ptr %x
+  call void @llvm.nvvm.barrier.cta.sync.aligned.all(i32 0)
+  %third = load i32, ptr %x
+  %sum = add i32 %second, %third
+  store i32 %sum, ptr %x
+  ret void
+}
+
 ; ---- after ----
 ; unchanged: @tile
 
@@ -73,5 +85,17 @@ define ptx_kernel void @waits(ptr noalias %y, ptr readonly %x) {
   fence acquire
   %value = load float, ptr addrspace(1) %1, align 4
   store float %value, ptr addrspace(1) %2, align 4
+  ret void
+}
+
+define ptx_kernel void @synchronizes(ptr "warploom.restricted" %y, ptr "warploom.restricted" %x) {
+  %1 = addrspacecast ptr %x to ptr addrspace(1)
+  %2 = addrspacecast ptr %y to ptr addrspace(1)
+  %first = load i32, ptr addrspace(1) %1, align 4, !alias.scope !, !noalias !
+  store i32 %first, ptr addrspace(1) %2, align 4, !alias.scope !, !noalias !
+  call void @llvm.nvvm.barrier.cta.sync.aligned.all(i32 0)
+  %third = load i32, ptr addrspace(1) %1, align 4, !alias.scope !, !noalias !
+  %sum = add i32 %first, %third
+  store i32 %sum, ptr addrspace(1) %1, align 4, !alias.scope !, !noalias !
   ret void
 }

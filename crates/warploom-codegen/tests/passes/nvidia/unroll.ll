@@ -78,17 +78,29 @@ done:
 
 define float @strided(ptr %x, i32 %first, i32 %step, i32 %n) mustprogress {
 entry:
-  %0 = add nsw i32 %step, %first
-  %smax = call i32 @llvm.smax.i32(i32 %n, i32 %0)
-  %1 = sub i32 %smax, %0
-  %umin = call i32 @llvm.umin.i32(i32 %1, i32 1)
-  %2 = sub i32 %smax, %umin
-  %3 = sub i32 %2, %0
+  %0 = sub i32 %n, %first
+  %1 = call i32 @llvm.abs.i32(i32 %0, i1 false)
+  %2 = call i32 @llvm.abs.i32(i32 %step, i1 false)
+  %3 = mul i32 %2, 3
+  %4 = icmp ugt i32 %1, %3
+  %5 = freeze i1 %4
+  br i1 %5, label %loop.preheader, label %.preheader.preheader
+
+.preheader.preheader:
+  br label %.preheader
+
+loop.preheader:
+  %6 = add i32 %step, %first
+  %smax = call i32 @llvm.smax.i32(i32 %n, i32 %6)
+  %7 = sub i32 %smax, %6
+  %umin = call i32 @llvm.umin.i32(i32 %7, i32 1)
+  %8 = sub i32 %smax, %umin
+  %9 = sub i32 %8, %6
   %umax = call i32 @llvm.umax.i32(i32 %step, i32 1)
-  %4 = udiv i32 %3, %umax
-  %5 = add i32 %umin, %4
-  %6 = add i32 %5, 1
-  %xtraiter = and i32 %6, 3
+  %10 = udiv i32 %9, %umax
+  %11 = add i32 %umin, %10
+  %12 = add i32 %11, 1
+  %xtraiter = and i32 %12, 3
   %lcmp.mod = icmp ne i32 %xtraiter, 0
   br i1 %lcmp.mod, label %loop.prol.preheader, label %loop.prol.loopexit
 
@@ -124,18 +136,18 @@ loop.prol.loopexit.loopexit:
   br label %loop.prol.loopexit
 
 loop.prol.loopexit:
-  %i.unr = phi i32 [ %first, %entry ], [ %next.prol.lcssa, %loop.prol.loopexit.loopexit ]
-  %sum.unr = phi float [ 0.000000e+00, %entry ], [ %new.prol.lcssa, %loop.prol.loopexit.loopexit ]
-  %result.unr = phi float [ poison, %entry ], [ %new.prol.lcssa, %loop.prol.loopexit.loopexit ]
-  %7 = icmp ult i32 %5, 3
-  br i1 %7, label %done, label %loop.preheader
+  %i.unr = phi i32 [ %first, %loop.preheader ], [ %next.prol.lcssa, %loop.prol.loopexit.loopexit ]
+  %sum.unr = phi float [ 0.000000e+00, %loop.preheader ], [ %new.prol.lcssa, %loop.prol.loopexit.loopexit ]
+  %new.lcssa.unr = phi float [ poison, %loop.preheader ], [ %new.prol.lcssa, %loop.prol.loopexit.loopexit ]
+  %13 = icmp ult i32 %11, 3
+  br i1 %13, label %done, label %loop.preheader2
 
-loop.preheader:
+loop.preheader2:
   br label %loop
 
 loop:
-  %i = phi i32 [ %next.3, %loop ], [ %i.unr, %loop.preheader ]
-  %sum = phi float [ %new.3, %loop ], [ %sum.unr, %loop.preheader ]
+  %i = phi i32 [ %next.3, %loop ], [ %i.unr, %loop.preheader2 ]
+  %sum = phi float [ %new.3, %loop ], [ %sum.unr, %loop.preheader2 ]
   %element = getelementptr float, ptr %x, i32 %i
   %value = load float, ptr %element, align 4
   %new = fadd float %sum, %value
@@ -159,7 +171,21 @@ done.loopexit:
   %new.3.lcssa = phi float [ %new.3, %loop ]
   br label %done
 
+done.loopexit3:
+  %.lcssa = phi float [ %18, %.preheader ]
+  br label %done
+
 done:
-  %result = phi float [ %result.unr, %loop.prol.loopexit ], [ %new.3.lcssa, %done.loopexit ]
+  %result = phi float [ %new.3.lcssa, %done.loopexit ], [ %new.lcssa.unr, %loop.prol.loopexit ], [ %.lcssa, %done.loopexit3 ]
   ret float %result
+
+.preheader:
+  %14 = phi i32 [ %19, %.preheader ], [ %first, %.preheader.preheader ]
+  %15 = phi float [ %18, %.preheader ], [ 0.000000e+00, %.preheader.preheader ]
+  %16 = getelementptr float, ptr %x, i32 %14
+  %17 = load float, ptr %16, align 4
+  %18 = fadd float %15, %17
+  %19 = add nsw i32 %14, %step
+  %20 = icmp slt i32 %19, %n
+  br i1 %20, label %.preheader, label %done.loopexit3, !llvm.loop !
 }
