@@ -131,6 +131,29 @@ __global__ void march(const int *__restrict__ x, int *__restrict__ out, int *__r
   }
 }
 
+// A record that is written, and copied to a list after an atomic update has given its place.
+__global__ void append(const int *__restrict__ x, int *__restrict__ records, int *__restrict__ list, int *__restrict__ length) {
+  int *record = records + 4 * thread_number();
+  for (int k = 0; k < 4; k++) record[k] = x[thread_number()] + k;
+  int *entry = list + 4 * (blockIdx.x * blockDim.x + atomicAdd(length + blockIdx.x, 1) % blockDim.x);
+  for (int k = 0; k < 4; k++) entry[k] = record[k];
+}
+
+// A tile of elements for each thread, with a test of each before and after a long loop.
+const int Tile = 32;
+__global__ void ranks(const int *__restrict__ x, int *__restrict__ out, int count, int keys) {
+  const int first = blockIdx.x * Block * Tile + threadIdx.x;
+  int own[Tile], below[Tile] = {};
+#pragma unroll
+  for (int t = 0; t < Tile; t++) own[t] = first + t * Block < count ? x[first + t * Block] : 0;
+  for (int k = 0; k < keys; k++)
+#pragma unroll
+    for (int t = 0; t < Tile; t++) below[t] += x[k] < own[t];
+#pragma unroll
+  for (int t = 0; t < Tile; t++)
+    if (first + t * Block < count) out[first + t * Block] = below[t];
+}
+
 int main() {
   std::vector<int> data(Count);
   for (int i = 0; i < Count; i++) data[i] = datum(i);
@@ -182,4 +205,8 @@ int main() {
   measure("march", out, columns, [&] { march<<<columns / Block, Block>>>(x, out, out + columns, 127, columns); }, [&](int i, int sum) {
     return sum == total(127, [&](int k) { return data[k * columns + (i ^ 1)] + data[(k + 1) * columns + i]; });
   });
+  measure("append", out, Threads, [&] { append<<<Threads / 2 / Block, Block>>>(x, out, out + 2 * Threads, out + 4 * Threads); },
+          [&](int i, int field) { return field == data[i / 4] + i % 4; });
+  measure("ranks", out, Threads, [&] { ranks<<<Threads / Block / Tile, Block>>>(x, out, Threads, 64); },
+          [&](int i, int rank) { return rank == total(64, [&](int k) { return data[k] < data[i]; }); });
 }

@@ -15,7 +15,9 @@ mod local_arrays;
 mod math;
 mod matrices;
 mod neighbours;
+mod own_elements;
 mod pairs;
+mod recompute;
 mod roomy;
 mod saturation;
 mod shuffles;
@@ -182,6 +184,7 @@ impl Pipeline for Nvidia<'_> {
             Pass::plain("restore-guards", |job| guards::restore(job.module, job.options.fast_math))
                 .only_if(tunes),
             Pass::plain("hide-counters", |job| counters::hide(job.module)).only_if(tunes),
+            Pass::plain("recompute", |job| recompute::run(job.module)).only_if(tunes),
             Pass::plain("expand-saturation", |job| saturation::expand_subtractions(job.module)),
             Pass::plain("keep-uniform-shuffles", |job| shuffles::keep_uniform_shuffles(job.module)),
         ]

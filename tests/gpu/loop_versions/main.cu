@@ -54,6 +54,26 @@ __global__ void rotate(int *__restrict__ ring, int *__restrict__ sums, int round
   }
 }
 
+// The sums may stay in registers, but not the news that one thread of each pair gives the other.
+__global__ void pairs(int *__restrict__ news, int *__restrict__ sums, int rounds) {
+  for (int round = 1; round <= rounds; round++) {
+    if (threadIdx.x % 2 == round % 2) news[threadIdx.x / 2] = round;
+    __syncthreads();
+    sums[threadIdx.x] += news[threadIdx.x / 2];
+    __syncthreads();
+  }
+}
+
+// The bounds are tested again after the loop.
+__global__ void tiles(int *out, int count, int rounds) {
+  int own[8];
+  for (int t = 0; t < 8; t++) own[t] = int(threadIdx.x) + 32 * t < count ? out[threadIdx.x + 32 * t] : 0;
+  for (int round = 0; round < rounds; round++)
+    for (int t = 0; t < 8; t++) own[t] = own[t] * 3 + round;
+  for (int t = 0; t < 8; t++)
+    if (int(threadIdx.x) + 32 * t < count) out[threadIdx.x + 32 * t] = own[t];
+}
+
 template <class Expected> int differences(const int *out, Expected expected) {
   int count = cudaDeviceSynchronize() != cudaSuccess;
   for (int i = 0; i < Count; i++) count += out[i] != int(expected(i));
@@ -96,4 +116,11 @@ int main() {
   for (int i = 0; i < Count; i++) values[i] = i, out[i] = 0;
   rotate<<<1, Count>>>(values, out, 3);
   printf("ring: %d wrong\n", differences(out, [](int i) { return (i + 1) % Count + (i + 2) % Count + (i + 3) % Count; }));
+
+  for (int i = 0; i < Count; i++) out[i] = i;
+  pairs<<<1, Count>>>(values, out, 4);
+  printf("pairs: %d wrong\n", differences(out, [](int i) { return i + 10; }));
+
+  tiles<<<1, 32>>>(out, 150, 2);
+  printf("tiles: %d wrong\n", differences(out, [](int i) { return i < 150 ? 9 * (i + 10) + 1 : i + 10; }));
 }

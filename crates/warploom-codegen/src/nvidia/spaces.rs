@@ -21,6 +21,7 @@ use crate::support::{internal, space};
 /// The module must be optimised.
 pub fn run(job: &Job<'_, '_>) -> Result<()> {
     for Entry { function, .. } in job.kernels() {
+        super::own_elements::restrict(job.module, function);
         mark_pointers_in_structures(job.module, function);
         function.run_function_passes("infer-address-spaces", job.machine).map_err(internal)?;
         if function.instructions().into_iter().all(|it| writes_only_its_own(function, it)) {
@@ -101,9 +102,8 @@ fn keep_parameters_apart<'c>(module: &Module<'c>, kernel: Value<'c>) {
     };
     let scopes: Vec<_> = kernel.parameters().into_iter().zip(0..).filter_map(scope).collect();
 
-    for access in
-        kernel.instructions().into_iter().filter(|it| !it.is_atomic() && !it.is_volatile())
-    {
+    // LLVM heeds these marks on an atomic update only if it is relaxed, and so orders nothing.
+    for access in kernel.instructions().into_iter().filter(|it| !it.is_volatile()) {
         let base = access.accessed_address().map(Value::base_pointer);
         let Some(base) = base.filter(|it| it.is_argument()) else { continue };
         for &(parameter, scope) in &scopes {

@@ -20,6 +20,9 @@ use crate::support::space;
 /// One branch means little to a longer loop.
 const LONGEST_LOOP: usize = 120;
 
+/// The same for a loop with others inside it. Its usual test is whether they run at all.
+const LONGEST_NEST: usize = 40;
+
 /// How many instructions a kernel may grow by.
 const MOST_GROWTH: usize = 400;
 
@@ -56,16 +59,14 @@ pub fn run(job: &Job<'_, '_>) -> Result<()> {
     Ok(())
 }
 
-/// An innermost loop of at most `room` instructions, and a test to take out of it.
+/// A loop of at most `room` instructions, and a test to take out of it.
 fn find<'c>(flow: &ControlFlow<'c>, room: usize) -> Option<(NodeId, Value<'c>)> {
     flow.headers().find_map(|header| {
         let blocks = flow.region(header);
-        if !blocks.clone().all(|id| flow.header(id) == Some(header)) {
-            return None;
-        }
+        let is_innermost = blocks.clone().all(|id| flow.header(id) == Some(header));
+        let longest = if is_innermost { LONGEST_LOOP } else { LONGEST_NEST };
         let body: Vec<_> = flow.instructions(blocks.clone()).collect();
-        if body.len() > room.min(LONGEST_LOOP) || !body.iter().copied().all(versions::may_be_copied)
-        {
+        if body.len() > room.min(longest) || !body.iter().copied().all(versions::may_be_copied) {
             return None;
         }
 
@@ -151,7 +152,7 @@ fn answer<'c>(
 }
 
 /// Whether a value of a kernel is made only from its arguments, constant memory, and the block's place and size.
-fn is_same_in_block(value: Value<'_>, depth: u32) -> bool {
+pub(super) fn is_same_in_block(value: Value<'_>, depth: u32) -> bool {
     let has_such_operands = |operands: Vec<Value<'_>>| {
         depth > 0 && operands.into_iter().all(|it| is_same_in_block(it, depth - 1))
     };

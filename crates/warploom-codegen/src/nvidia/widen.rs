@@ -19,6 +19,7 @@ use rustc_hash::FxHashMap;
 use warploom_abi::image::Kernel;
 use warploom_abi::nvidia::Widened;
 use warploom_diagnostics::Diagnostic;
+use warploom_llvm::Value;
 
 use super::{MOST_PARAMETER_BYTES, MOST_PARAMETER_BYTES_IN_OLD_PTX, tidy};
 use crate::Result;
@@ -46,6 +47,11 @@ pub fn run(job: &Job<'_, '_>, forms: &mut FxHashMap<String, Widened>) -> Result<
         forms.insert(kernel.name.symbol.clone(), form);
     }
     Ok(())
+}
+
+/// Whether a kernel has anything that could show it the work of another block while it runs.
+pub(super) fn may_observe_other_blocks(kernel: Value<'_>) -> bool {
+    kernel.instructions().into_iter().any(|instruction| plan::role(instruction).is_none())
 }
 
 /// The widened form takes one more argument, which must not push the kernel over a limit.

@@ -106,7 +106,7 @@ pub fn plan<'c>(module: &Module<'c>, kernel: Value<'c>) -> Option<Plan<'c>> {
     let instructions = kernel.instructions();
     if instructions.len() > MOST_INSTRUCTIONS
         || instructions.iter().filter(|&&it| is_division_or_root(it)).count() > MOST_DIVISIONS
-        || instructions.iter().any(|&instruction| role(instruction).is_none())
+        || super::may_observe_other_blocks(kernel)
         || writes_to_argument(kernel)
     {
         return None;
@@ -157,6 +157,15 @@ pub fn plan<'c>(module: &Module<'c>, kernel: Value<'c>) -> Option<Plan<'c>> {
     // A loop that only computes has nothing to overlap.
     let has_loops = has_long_loops(&flow, &loads);
     if has_loops && loads.is_empty() {
+        return None;
+    }
+
+    // Nor does it share the work that its instances do apart.
+    let is_in_loop = |it: &Value<'c>| flow.home(*it).is_some_and(|id| flow.header(id).is_some());
+    let divides_apart = instructions
+        .iter()
+        .any(|it| is_division_or_root(*it) && is_in_loop(it) && !is_together(it));
+    if divides_apart && !loads.iter().any(is_in_loop) {
         return None;
     }
 

@@ -48,6 +48,17 @@ define ptx_kernel void @synchronizes(ptr "warploom.restricted" %y, ptr "warploom
   ret void
 }
 
+; A relaxed update orders nothing, so the load goes. The one after the update that acquires stays.
+define ptx_kernel void @counts(ptr "warploom.restricted" %x, ptr "warploom.restricted" %count) {
+  store i32 1, ptr %x
+  %ticket = atomicrmw add ptr %count, i32 1 monotonic
+  %first = load i32, ptr %x
+  %other = atomicrmw add ptr %count, i32 %first acquire
+  %second = load i32, ptr %x
+  %last = atomicrmw add ptr %count, i32 %second monotonic
+  ret void
+}
+
 ; ---- after ----
 ; unchanged: @tile
 
@@ -97,5 +108,16 @@ define ptx_kernel void @synchronizes(ptr "warploom.restricted" %y, ptr "warploom
   %third = load i32, ptr addrspace(1) %1, align 4, !alias.scope !, !noalias !
   %sum = add i32 %first, %third
   store i32 %sum, ptr addrspace(1) %1, align 4, !alias.scope !, !noalias !
+  ret void
+}
+
+define ptx_kernel void @counts(ptr "warploom.restricted" %x, ptr "warploom.restricted" %count) {
+  %1 = addrspacecast ptr %x to ptr addrspace(1)
+  %2 = addrspacecast ptr %count to ptr addrspace(1)
+  store i32 1, ptr addrspace(1) %1, align 4, !alias.scope !, !noalias !
+  %ticket = atomicrmw add ptr addrspace(1) %2, i32 1 monotonic, align 4, !alias.scope !, !noalias !
+  %other = atomicrmw add ptr addrspace(1) %2, i32 1 acquire, align 4, !alias.scope !, !noalias !
+  %second = load i32, ptr addrspace(1) %1, align 4, !alias.scope !, !noalias !
+  %last = atomicrmw add ptr addrspace(1) %2, i32 %second monotonic, align 4, !alias.scope !, !noalias !
   ret void
 }

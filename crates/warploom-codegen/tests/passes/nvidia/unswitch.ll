@@ -66,6 +66,29 @@ define ptx_kernel void @repeated(ptr %x, float %v0, i1 %divides) {
   ret void
 }
 
+; The test of whether the inner loop runs is made once.
+define ptx_kernel void @nest(ptr %x, i32 %rows, i32 %columns) {
+entry:
+  %runs = icmp sgt i32 %columns, 0
+  br label %outer
+outer:
+  %i = phi i32 [ 0, %entry ], [ %i.next, %latch ]
+  br i1 %runs, label %inner, label %latch
+inner:
+  %j = phi i32 [ 0, %outer ], [ %j.next, %inner ]
+  store volatile i32 %j, ptr %x
+  %j.next = add i32 %j, 1
+  %j.more = icmp slt i32 %j.next, %columns
+  br i1 %j.more, label %inner, label %latch
+latch:
+  store volatile i32 %i, ptr %x
+  %i.next = add i32 %i, 1
+  %i.more = icmp slt i32 %i.next, %rows
+  br i1 %i.more, label %outer, label %done
+done:
+  ret void
+}
+
 ; ---- after ----
 ; unchanged: @by_thread
 
@@ -138,4 +161,50 @@ common.ret:
 
 3:
   br label %common.ret
+}
+
+define ptx_kernel void @nest(ptr %x, i32 %rows, i32 %columns) {
+entry:
+  %columns.fr = freeze i32 %columns
+  %runs = icmp sgt i32 %columns.fr, 0
+  br i1 %runs, label %outer.preheader, label %.preheader
+
+.preheader:
+  br label %0
+
+outer.preheader:
+  br label %outer
+
+outer:
+  %i = phi i32 [ %i.next, %latch ], [ 0, %outer.preheader ]
+  br label %inner
+
+inner:
+  %j = phi i32 [ %j.next, %inner ], [ 0, %outer ]
+  store volatile i32 %j, ptr %x, align 4
+  %j.next = add i32 %j, 1
+  %j.more = icmp slt i32 %j.next, %columns.fr
+  br i1 %j.more, label %inner, label %latch
+
+latch:
+  store volatile i32 %i, ptr %x, align 4
+  %i.next = add i32 %i, 1
+  %i.more = icmp slt i32 %i.next, %rows
+  br i1 %i.more, label %outer, label %done.loopexit
+
+done.loopexit:
+  br label %done
+
+done.loopexit1:
+  br label %done
+
+done:
+  ret void
+
+0:
+  %1 = phi i32 [ %2, %0 ], [ 0, %.preheader ]
+  store volatile i32 %1, ptr %x, align 4
+  %2 = add i32 %1, 1
+  %3 = icmp slt i32 %2, %rows
+  br i1 %3, label %0, label %done.loopexit1
 }

@@ -150,5 +150,29 @@ entry:
   ret void
 }
 
+; Its loop loads nothing, and each instance would divide by itself.
+define ptx_kernel void @divides_apart(ptr %data, i32 %n) {
+entry:
+  %block = call i32 @llvm.nvvm.read.ptx.sreg.ctaid.x()
+  %place = getelementptr float, ptr %data, i32 %block
+  %value = load float, ptr %place
+  br label %loop
+loop:
+  %i = phi i32 [ 0, %entry ], [ %next, %latch ]
+  %edge = sitofp i32 %i to float
+  %crosses = fcmp olt float %value, %edge
+  br i1 %crosses, label %divide, label %latch
+divide:
+  %slope = fdiv float 1.0, %edge
+  store float %slope, ptr %place
+  br label %latch
+latch:
+  %next = add i32 %i, 1
+  %more = icmp slt i32 %next, %n
+  br i1 %more, label %loop, label %done
+done:
+  ret void
+}
+
 ; ---- after ----
-; unchanged: @large @volatile @fence @atomic_result @hardware @local_array @written_argument @divergent_barrier @divergent_loop @computing_loop @wide_loads @large_shared @arguments_of_4096 @arguments_of_32764
+; unchanged: @large @volatile @fence @atomic_result @hardware @local_array @written_argument @divergent_barrier @divergent_loop @computing_loop @wide_loads @large_shared @arguments_of_4096 @arguments_of_32764 @divides_apart
