@@ -154,6 +154,26 @@ __global__ void ranks(const int *__restrict__ x, int *__restrict__ out, int coun
     if (first + t * Block < count) out[first + t * Block] = below[t];
 }
 
+// A wide stencil through planes, with some dozens of loads and no branch.
+const int Reach = 12;
+__global__ void many_loads(const int *__restrict__ x, const int *__restrict__ y, int *__restrict__ out, int pitch) {
+  const int i = thread_number();
+  int sum = 0, products = 0;
+#pragma unroll
+  for (int k = 0; k < 2 * Reach; k++) sum += x[i + k * pitch];
+  out[i] = sum;
+#pragma unroll
+  for (int k = 0; k < 2 * Reach; k++) products += x[i + k * pitch] * y[i + k * pitch];
+  out[i + Threads] = products;
+}
+
+// A record of three fields for each thread, from two arrays.
+__global__ void triples(const int *x, const int *y, int *out) {
+  const int i = 3 * thread_number();
+  const int a = x[i] + y[i + 1], b = x[i + 1] + y[i + 2], c = x[i + 2] + y[i];
+  out[i] = a, out[i + 1] = b, out[i + 2] = c;
+}
+
 int main() {
   std::vector<int> data(Count);
   for (int i = 0; i < Count; i++) data[i] = datum(i);
@@ -209,4 +229,8 @@ int main() {
           [&](int i, int field) { return field == data[i / 4] + i % 4; });
   measure("ranks", out, Threads, [&] { ranks<<<Threads / Block / Tile, Block>>>(x, out, Threads, 64); },
           [&](int i, int rank) { return rank == total(64, [&](int k) { return data[k] < data[i]; }); });
+  measure("many-loads", out, Threads, [&] { many_loads<<<Threads / Block, Block>>>(x, x + Count / 2, out, Side); },
+          [&](int i, int sum) { return sum == total(2 * Reach, [&](int k) { return data[i + k * Side]; }); });
+  measure("triples", out, 3 * Threads, [&] { triples<<<Threads / Block, Block>>>(x, x + Count / 2, out); },
+          [&](int i, int sum) { return sum == data[i] + data[Count / 2 + i / 3 * 3 + (i + 1) % 3]; });
 }

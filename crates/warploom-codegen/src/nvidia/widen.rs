@@ -13,6 +13,7 @@
 //! ```
 
 mod emit;
+mod footprint;
 mod plan;
 
 use rustc_hash::FxHashMap;

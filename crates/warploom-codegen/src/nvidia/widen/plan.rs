@@ -5,6 +5,7 @@ use warploom_abi::nvidia::Widened;
 use warploom_analysis::{ControlFlow, Divergence, EXIT, NodeId, dependents};
 use warploom_llvm::{AttributePlace, Block, Module, Opcode, Value};
 
+use super::footprint::fresh_bytes;
 use crate::nvidia::{is_division_or_root, is_pure_intrinsic};
 use crate::support::space;
 
@@ -255,14 +256,4 @@ fn collect_shared<'c>(value: Value<'c>, found: &mut Vec<Value<'c>>) {
     } else if value.is_constant() && !value.is_function() {
         value.operands().for_each(|operand| collect_shared(operand, found));
     }
-}
-
-/// What a thread brings in from memory. Further loads from one array mostly hit a neighbour's line.
-fn fresh_bytes<'c>(module: &Module<'c>, loads: &[Value<'c>]) -> u64 {
-    let mut arrays = FxHashMap::default();
-    for load in loads {
-        let widest = arrays.entry(load.operand(0).base_pointer()).or_insert(0);
-        *widest = module.layout().store_size_of(load.ty()).max(*widest);
-    }
-    arrays.values().sum()
 }

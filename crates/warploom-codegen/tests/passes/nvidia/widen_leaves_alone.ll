@@ -174,5 +174,24 @@ done:
   ret void
 }
 
+; A record of three fields is enough for a thread to have in flight.
+define ptx_kernel void @records(ptr %data) {
+entry:
+  %block = call i32 @llvm.nvvm.read.ptx.sreg.ctaid.x()
+  %thread = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()
+  %index = add i32 %block, %thread
+  %first = mul i32 %index, 3
+  %at.x = getelementptr double, ptr %data, i32 %first
+  %at.y = getelementptr i8, ptr %at.x, i64 8
+  %at.z = getelementptr i8, ptr %at.x, i64 16
+  %x = load double, ptr %at.x
+  %y = load double, ptr %at.y
+  %z = load double, ptr %at.z
+  %xy = fadd double %x, %y
+  %sum = fadd double %xy, %z
+  store double %sum, ptr %at.x
+  ret void
+}
+
 ; ---- after ----
 ; unchanged: @large @volatile @fence @atomic_result @hardware @local_array @written_argument @divergent_barrier @divergent_loop @computing_loop @wide_loads @large_shared @arguments_of_4096 @arguments_of_32764 @divides_apart

@@ -6,7 +6,8 @@ use std::process::Command;
 use warploom_abi::architecture::{Architecture, Target};
 use warploom_abi::nvidia as abi;
 use warploom_abi::unit::{DeviceOptions, Transformation};
-use warploom_codegen::nvidia::{self, lean};
+use warploom_codegen::nvidia;
+use warploom_codegen::nvidia::registers::{self, Limit};
 
 use crate::report::{self, Result};
 use crate::{files, process, tools};
@@ -64,8 +65,8 @@ impl Assembler<'_> {
             Err(messages) => return Ok(Err(messages)),
         };
         if self.options.allows(Transformation::Widening) && !self.options.unoptimized {
-            let kernels = lean::candidates(ptx, &assembled.messages, architecture);
-            assembled = self.make_lean(ptxas, ptx, architecture, kernels)?.unwrap_or(assembled);
+            let limits = registers::candidates(ptx, &assembled.messages, architecture);
+            assembled = self.try_limits(ptxas, ptx, architecture, limits)?.unwrap_or(assembled);
         }
         self.pass_on(&assembled.messages);
         Ok(Ok(assembled.cubin))
@@ -86,22 +87,22 @@ impl Assembler<'_> {
         }
     }
 
-    /// Assembles again with fewer registers for those of `kernels` that can do without, if any can.
-    fn make_lean(
+    /// Assembles again with those of `limits` that can be met, if any can.
+    fn try_limits(
         &self,
         ptxas: &Path,
         ptx: &str,
         architecture: Architecture,
-        mut kernels: Vec<String>,
+        mut limits: Vec<Limit>,
     ) -> Result<Option<Assembled>> {
-        let file = self.file.with_extension(format!("lean{architecture}.ptx"));
-        while !kernels.is_empty() {
-            files::write(file.clone(), &lean::limited(ptx, &kernels))?;
+        let file = self.file.with_extension(format!("limited{architecture}.ptx"));
+        while !limits.is_empty() {
+            files::write(file.clone(), &registers::limited(ptx, &limits))?;
             let Ok(assembled) = self.run(ptxas, &file, ptx, architecture)? else { break };
 
-            let tried = kernels.len();
-            kernels.retain(|kernel| lean::fits(kernel, &assembled.messages));
-            if kernels.len() == tried {
+            let tried = limits.len();
+            limits.retain(|limit| limit.is_met(&assembled.messages));
+            if limits.len() == tried {
                 return Ok(Some(assembled));
             }
         }
