@@ -174,6 +174,21 @@ __global__ void triples(const int *x, const int *y, int *out) {
   out[i] = a, out[i + 1] = b, out[i + 2] = c;
 }
 
+// The least of a column, and its row, by a comparison that returns one of two references.
+struct Entry {
+  long value, row;
+};
+__device__ const Entry &least(const Entry &a, const Entry &b) {
+  if (a.value < b.value) return a;
+  if (b.value < a.value) return b;
+  return a.row < b.row ? a : b;
+}
+__global__ void least_rows(const int *x, int *out, int rows, int columns) {
+  Entry best{x[thread_number()], 0};
+  for (int row = 1; row < rows; row++) best = least(best, {x[row * columns + thread_number()], row});
+  out[thread_number()] = best.row;
+}
+
 int main() {
   std::vector<int> data(Count);
   for (int i = 0; i < Count; i++) data[i] = datum(i);
@@ -233,4 +248,7 @@ int main() {
           [&](int i, int sum) { return sum == total(2 * Reach, [&](int k) { return data[i + k * Side]; }); });
   measure("triples", out, 3 * Threads, [&] { triples<<<Threads / Block, Block>>>(x, x + Count / 2, out); },
           [&](int i, int sum) { return sum == data[i] + data[Count / 2 + i / 3 * 3 + (i + 1) % 3]; });
+  measure("references", out, columns, [&] { least_rows<<<columns / Block, Block>>>(x, out, 128, columns); }, [&](int i, int row) {
+    return !total(128, [&](int k) { return data[k * columns + i] < data[row * columns + i] + (k < row); });
+  });
 }

@@ -17,6 +17,7 @@ mod neighbours;
 mod own_elements;
 mod pairs;
 mod recompute;
+mod references;
 pub mod registers;
 mod roomy;
 mod saturation;
@@ -151,6 +152,7 @@ impl Pipeline for Nvidia<'_> {
             }),
             Pass::new("count-bits", |_, job| bit_counts::run(job)).only_if(tunes),
             Pass::new("expand-copies", |_, job| copies::run(job)).only_if(tunes),
+            Pass::new("choose-values", |_, job| references::run(job)).only_if(tunes),
             Pass::new("free-local-arrays", |_, job| local_arrays::free(job)).only_if(tunes),
             Pass::new("inline-math", |_, job| math::inline_deferred(job)),
             Pass::new("join-pairs", |_, job| pairs::join(job)),

@@ -194,4 +194,4 @@ entry:
 }
 
 ; ---- after ----
-; unchanged: @large @volatile @fence @atomic_result @hardware @local_array @written_argument @divergent_barrier @divergent_loop @computing_loop @wide_loads @large_shared @arguments_of_4096 @arguments_of_32764 @divides_apart
+; unchanged: @large @volatile @fence @atomic_result @hardware @local_array @written_argument @divergent_barrier @divergent_loop @computing_loop @wide_loads @large_shared @arguments_of_4096 @arguments_of_32764 @divides_apart @records
