@@ -97,7 +97,7 @@ impl Assembler<'_> {
     ) -> Result<Option<Assembled>> {
         let file = self.file.with_extension(format!("limited{architecture}.ptx"));
         while !limits.is_empty() {
-            files::write(file.clone(), &registers::limited(ptx, &limits))?;
+            files::write(file.clone(), registers::limited(ptx, &limits))?;
             let Ok(assembled) = self.run(ptxas, &file, ptx, architecture)? else { break };
 
             let tried = limits.len();
