@@ -12,8 +12,7 @@ use warploom_abi::unit::{Launch, Unit};
 use warploom_diagnostics::Diagnostic;
 use warploom_llvm::{Builder, Context, Linkage, Module, TargetMachine, Value};
 
-pub(crate) use self::aliasing::RESTRICTED;
-pub(crate) use self::aliasing::is_only_read;
+pub(crate) use self::aliasing::{RESTRICTED, is_only_read};
 pub(crate) use self::exports::describe;
 use crate::pipeline::{self, Job, Observer, Pass, Pipeline};
 use crate::support::{

@@ -45,12 +45,16 @@ pub fn note_pragmas(module: &Module<'_>) {
 pub fn run(job: &Job<'_, '_>) -> Result<()> {
     let context = job.module.context();
     for function in defined_functions(job.module) {
-        if chosen_loops(context, function).iter().any(|(found, _)| found.has_variable_step()) {
+        let is_roomy = function.name().ends_with(super::roomy::SUFFIX);
+        let mut flow = ControlFlow::new(function);
+        let mut chosen = chosen_loops(context, &flow, is_roomy);
+        if chosen.iter().any(|(found, _)| found.has_variable_step()) {
             versions::prepare(job, function)?;
+            flow = ControlFlow::new(function);
+            chosen = chosen_loops(context, &flow, is_roomy);
         }
 
-        let flow = ControlFlow::new(function);
-        for (found, copies) in chosen_loops(context, function) {
+        for (found, copies) in chosen {
             if found.has_variable_step() {
                 found.set_short_runs_aside(job.module, &flow, copies);
             }
@@ -64,11 +68,13 @@ pub fn run(job: &Job<'_, '_>) -> Result<()> {
 }
 
 /// The loops to unroll, each with the number of its copies.
-fn chosen_loops<'c>(context: &'c Context, function: Value<'c>) -> Vec<(CountedLoop<'c>, usize)> {
-    let is_roomy = function.name().ends_with(super::roomy::SUFFIX);
-    let flow = ControlFlow::new(function);
+fn chosen_loops<'c>(
+    context: &'c Context,
+    flow: &ControlFlow<'c>,
+    is_roomy: bool,
+) -> Vec<(CountedLoop<'c>, usize)> {
     let choose = |header| {
-        let found = CountedLoop::at(&flow, header)?;
+        let found = CountedLoop::at(flow, header)?;
         let hints = found.latch.loop_hints(context);
         let is_settled = hints.iter().any(|it| it == HAS_PRAGMA || it.starts_with(UNROLL_HINTS));
         let copies = found.copies(is_roomy).filter(|_| !is_settled)?;
