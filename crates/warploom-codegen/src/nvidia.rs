@@ -5,9 +5,12 @@ mod assembler;
 mod batch;
 mod bit_counts;
 mod children;
+mod cleanups;
 mod copies;
 mod counters;
+mod cycles;
 mod divisions;
+mod exits;
 mod guards;
 mod libdevice;
 mod local_arrays;
@@ -16,11 +19,13 @@ mod matrices;
 mod neighbours;
 mod own_elements;
 mod pairs;
+mod pins;
 mod recompute;
 mod references;
 pub mod registers;
 mod roomy;
 mod saturation;
+mod shared;
 mod shuffles;
 mod spaces;
 mod subnormals;
@@ -145,7 +150,9 @@ impl Pipeline for Nvidia<'_> {
             }),
             Pass::new("defer-math", |_, job| math::defer(job)),
             Pass::plain("note-pragmas", |job| unroll::note_pragmas(job.module)),
+            Pass::new("bypass-cleanups", |_, job| cleanups::bypass(job)).only_if(tunes),
             Pass::new("optimize", |_, job| job.optimize(OPTIMIZE)),
+            Pass::plain("align-shared", |job| shared::align(job.module)).only_if(tunes),
             Pass::new("bind-device-runtime", |nvidia: &mut Self, job| {
                 children::bind_device_runtime(job, nvidia.has_device_runtime);
                 Ok(())
@@ -189,6 +196,9 @@ impl Pipeline for Nvidia<'_> {
             Pass::plain("recompute", |job| recompute::run(job.module)).only_if(tunes),
             Pass::plain("expand-saturation", |job| saturation::expand_subtractions(job.module)),
             Pass::plain("keep-uniform-shuffles", |job| shuffles::keep_uniform_shuffles(job.module)),
+            Pass::new("make-reducible", |_, job| cycles::make_reducible(job)),
+            Pass::plain("split-exits", |job| exits::split(job.module)).only_if(tunes),
+            Pass::plain("pin", |job| pins::pin(job.module)).only_if(tunes),
         ]
     }
 }

@@ -83,6 +83,17 @@ impl<'c> Module<'c> {
     }
 }
 
+impl<'c> Block<'c> {
+    /// Makes its edges to `old` go to `new`. The phis of both are the caller's to mend.
+    pub fn redirect(self, old: Block<'c>, new: Block<'c>) {
+        for (index, successor) in (0..).zip(self.successors()) {
+            if successor == old {
+                self.terminator().expect("it has successors").set_successor(index, new);
+            }
+        }
+    }
+}
+
 impl<'c> Value<'c> {
     /// Moves all that precedes an instruction in its block to a new one, which takes over the
     /// block's predecessors and has no terminator yet.
@@ -92,13 +103,7 @@ impl<'c> Value<'c> {
         front.move_after(back);
         back.move_after(front);
 
-        for block in back.function().blocks() {
-            for (index, successor) in (0..).zip(block.successors()) {
-                if successor == back {
-                    block.terminator().expect("it has successors").set_successor(index, front);
-                }
-            }
-        }
+        back.function().blocks().into_iter().for_each(|block| block.redirect(back, front));
 
         let builder = Builder::new(context);
         builder.position_at_end(front);

@@ -187,6 +187,14 @@ impl<'c> Builder<'c> {
         call
     }
 
+    /// Inline assembly with no text. It makes no code, but LLVM keeps it.
+    pub fn empty_assembly(&self) -> Value<'c> {
+        let (ty, text) = (self.context().void().function(&[]), c"".as_ptr());
+        let dialect = llvm_sys::LLVMInlineAsmDialect::LLVMInlineAsmDialectATT;
+        let assembly = ffi!(LLVMGetInlineAsm(ty.raw, text, 0, text, 0, 1, 0, dialect, 0));
+        self.call_pointer(ty, Value::new(assembly), &[])
+    }
+
     pub fn call_pointer(
         &self,
         ty: Type<'c>,

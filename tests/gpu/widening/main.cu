@@ -72,6 +72,48 @@ __global__ void reverse_blocks(const int *a, int *c) {
     c[i] = staged[blockDim.x - 1 - threadIdx.x];
 }
 
+// Instances come to the end of the body in different iterations, so they do not agree on the counter.
+__host__ __device__ int first_clear_after(int bits, int least, int *last) {
+    for (int k = 1;; k++) {
+        if (bits >> k & 1) continue;
+        *last = k;
+        if (k > least) return k;
+    }
+}
+__global__ void skips(const int *a, int *c, int least) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    int found = first_clear_after(a[i], least, &c[i]);
+    c[i] += 100 * found;
+}
+
+// Instances share a counter, and each steps through its own part of shared memory. With 32-bit addresses `ptxas` gets this wrong.
+__constant__ double weights[8] = {1, 2, 3, 4, 5, 6, 7, 8};
+__global__ void window(const int *a, int *c, int terms) {
+    extern __shared__ double tile[];
+    int t = threadIdx.x, i = blockIdx.x * blockDim.x + t;
+    tile[t] = tile[t + blockDim.x] = a[i];
+    __syncthreads();
+    double sum = 0;
+    for (int k = 0; k < terms; k++) sum += tile[t + k] * weights[k];
+    c[i] = sum;
+}
+
+// A loop with two ways in, and a counter that only some of a warp's threads step.
+__host__ __device__ int enter_anywhere(int value, int rounds) {
+    int k = 0;
+    if (value & 1) goto middle;
+    for (; k < rounds; k++) {
+        value = value * 3 + k;
+    middle:
+        value = (value ^ 5 * k) % 1000;
+    }
+    return value + k;
+}
+__global__ void jumps_in(const int *a, int *c, int rounds) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    c[i] = enter_anywhere(a[i], rounds);
+}
+
 constexpr int n = 9000017;
 std::vector<int> input(n + 8), output(n + 8);
 int *a, *c;
@@ -127,6 +169,19 @@ int main() {
 
     reverse_blocks<<<n / 97, 97, 97 * sizeof(int)>>>(a, c);
     report("dynamic shared memory", c, [](int i) { return i < n / 97 * 97 ? input[i / 97 * 97 + 96 - i % 97] : 0; });
+
+    constexpr int whole = n / 128 * 128;
+    skips<<<whole / 128, 128>>>(a, c, 3);
+    report("skips", c, [](int i) { int last; return i < whole ? 101 * first_clear_after(input[i], 3, &last) : 0; });
+
+    jumps_in<<<whole / 128, 128>>>(a, c, 5);
+    report("jumps in", c, [](int i) { return i < whole ? enter_anywhere(input[i], 5) : 0; });
+
+    window<<<whole / 128, 128, 256 * sizeof(double)>>>(a, c, 3);
+    report("window", c, [](int i) {
+        auto at = [&](int k) { return input[i / 128 * 128 + (i + k) % 128]; };
+        return i < whole ? at(0) + 2 * at(1) + 3 * at(2) : 0;
+    });
 
     constexpr int blocks = n / 128 + 1;
     std::vector<int> sums(output.size());

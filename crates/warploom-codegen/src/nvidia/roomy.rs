@@ -30,6 +30,7 @@ pub fn run(job: &Job<'_, '_>, forms: &mut FxHashMap<String, String>) {
         let instructions = function.instructions();
         if instructions.len() > MOST_INSTRUCTIONS
             || instructions.iter().any(calls_out)
+            || instructions.iter().any(|it| it.is(Opcode::LLVMAlloca))
             || has_register_limit(function)
             || !loads_in_a_loop(function)
         {

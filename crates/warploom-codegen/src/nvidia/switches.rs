@@ -107,7 +107,7 @@ impl<'c> Choice<'c> {
     }
 }
 
-fn phis(block: Block<'_>) -> impl Iterator<Item = Value<'_>> {
+pub(super) fn phis(block: Block<'_>) -> impl Iterator<Item = Value<'_>> {
     block.instructions().into_iter().filter(|it| it.is(Opcode::LLVMPHI))
 }
 

@@ -1,4 +1,4 @@
-//! How far innermost loops are unrolled.
+//! How far loops are unrolled: only the innermost ones are.
 //!
 //! A GPU runs a thread's instructions in order, so only an unrolled loop has several iterations' loads in flight. But the
 //! iterations that are left over wait for each load in turn, and a warp waits for its slowest thread. So a loop whose
@@ -11,10 +11,12 @@
 //!
 //! If the step is not a constant, counting takes a division. A loop with too few iterations to repay that runs as it is written.
 
+use rustc_hash::FxHashSet;
 use warploom_analysis::{ControlFlow, NodeId};
-use warploom_llvm::{Context, IntPredicate, Module, Opcode, Value};
+use warploom_llvm::{AttributePlace, Context, IntPredicate, Module, Opcode, Value};
 
 use super::divisions::magnitude;
+use super::unswitch::{DEEPEST_TEST, is_same_in_block};
 use super::versions;
 use crate::Result;
 use crate::pipeline::Job;
@@ -22,6 +24,7 @@ use crate::pipeline::Job;
 /// Marks a loop whose source says how to unroll it. After optimisation, LLVM's own hints look the same.
 pub(super) const HAS_PRAGMA: &str = "warploom.pragma";
 pub(super) const UNROLL_HINTS: &str = "llvm.loop.unroll.";
+const CONVERGENT: &str = "convergent";
 
 /// The most instructions that a loop may grow to.
 const LONGEST_BODY: usize = 200;
@@ -44,6 +47,7 @@ pub fn note_pragmas(module: &Module<'_>) {
 /// The module must be optimised. Loops that get no count here are left to LLVM's judgement.
 pub fn run(job: &Job<'_, '_>) -> Result<()> {
     let context = job.module.context();
+    let mut exchanges = FxHashSet::default();
     for function in defined_functions(job.module) {
         let is_roomy = function.name().ends_with(super::roomy::SUFFIX);
         let mut flow = ControlFlow::new(function);
@@ -54,7 +58,13 @@ pub fn run(job: &Job<'_, '_>) -> Result<()> {
             chosen = chosen_loops(context, &flow, is_roomy);
         }
 
+        let stay_rolled = flow.headers().filter(|&header| overlaps_nothing(&flow, header));
+        for latch in latches_without_pragma(context, &flow, stay_rolled) {
+            latch.add_loop_hint(context, "llvm.loop.unroll.disable", None);
+        }
+
         for (found, copies) in chosen {
+            exchanges.extend(flow.instructions(flow.region(found.header)).filter(is_exchange));
             if found.has_variable_step() {
                 found.set_short_runs_aside(job.module, &flow, copies);
             }
@@ -64,7 +74,39 @@ pub fn run(job: &Job<'_, '_>) -> Result<()> {
             found.latch.add_loop_hint(context, "llvm.loop.unroll.followup_remainder", None);
         }
     }
-    job.optimize("function(loop-unroll<O3>,simplifycfg,loop-unroll<O3;upperbound;no-partial;no-runtime;no-peeling>)")
+
+    let callees = release(context, &exchanges);
+    job.optimize("function(loop-unroll<O3>)")?;
+    for callee in callees {
+        callee.add_attribute(AttributePlace::Function, context.attribute(CONVERGENT, 0));
+    }
+    job.optimize(
+        "function(simplifycfg,loop-unroll<O3;upperbound;no-partial;no-runtime;no-peeling>)",
+    )
+}
+
+/// LLVM gives no loop with a shuffle or a vote a rest, lest some lanes come to it in the rest while others are in the loop.
+/// Where all take the same number of steps, none can. So these calls lose their mark, and the functions that must get theirs back are returned.
+fn release<'c>(context: &'c Context, calls: &FxHashSet<Value<'c>>) -> FxHashSet<Value<'c>> {
+    let callees: FxHashSet<_> = calls.iter().filter_map(|call| call.called_function()).collect();
+    for callee in &callees {
+        callee.remove_attribute(AttributePlace::Function, CONVERGENT);
+        for call in callee.calls() {
+            if calls.contains(&call) {
+                call.remove_attribute(AttributePlace::Function, CONVERGENT);
+            } else {
+                call.add_attribute(AttributePlace::Function, context.attribute(CONVERGENT, 0));
+            }
+        }
+    }
+    callees
+}
+
+/// Whether each copy of a loop's body would wait for the one before: for a loop inside it, or for the result of an atomic update.
+fn overlaps_nothing(flow: &ControlFlow<'_>, header: NodeId) -> bool {
+    let blocks = flow.region(header);
+    blocks.clone().any(|id| flow.header(id) != Some(header))
+        || flow.instructions(blocks).any(|it| it.is(Opcode::LLVMAtomicRMW) && it.is_used())
 }
 
 /// The loops to unroll, each with the number of its copies.
@@ -102,8 +144,7 @@ impl<'c> CountedLoop<'c> {
     fn at(flow: &ControlFlow<'c>, header: NodeId) -> Option<CountedLoop<'c>> {
         let blocks = flow.region(header);
         let [(last, _)] = flow.exits(header).collect::<Vec<_>>()[..] else { return None };
-        let is_innermost = blocks.clone().all(|id| flow.header(id) == Some(header));
-        if !is_innermost || !flow.latches(header).eq([last]) {
+        if overlaps_nothing(flow, header) || !flow.latches(header).eq([last]) {
             return None;
         }
 
@@ -121,11 +162,18 @@ impl<'c> CountedLoop<'c> {
         // Without the promise not to wrap, the iterations of such a loop cannot be counted.
         let has_variable_step = !step.is_constant();
         let body: Vec<_> = flow.instructions(blocks.clone()).collect();
-        if (has_variable_step && !next.has_no_signed_wrap()) || !body.iter().all(is_inline) {
+        if has_variable_step && !next.has_no_signed_wrap() {
             return None;
         }
 
         let first = counter.operands().find(|&operand| operand != next)?;
+        let is_uniform = flow.block(header).function().is_kernel()
+            && counter.operand_count() == 2
+            && [first, limit, step].into_iter().all(|it| is_same_in_block(it, DEEPEST_TEST));
+        if !body.iter().all(|it| is_inline(it) || (is_uniform && is_exchange(it))) {
+            return None;
+        }
+
         let is_last_excluded = test.operands().any(|operand| operand == next);
         let is_overhead = |it: &Value<'c>| [next, test, latch].contains(it) || is_free(it);
         Some(CountedLoop {
@@ -204,7 +252,15 @@ fn holds(value: Value<'_>, register: &str, depth: u32) -> bool {
     depth > 0 && value.is_instruction() && value.operands().any(|it| holds(it, register, depth - 1))
 }
 
-/// A real call, or an operation of a whole warp or block, overlaps with nothing.
+/// A shuffle, a vote or another operation among the lanes that it names.
+fn is_exchange(instruction: &Value<'_>) -> bool {
+    let name = instruction.called_function().map(Value::name).unwrap_or_default();
+    let operation = name.strip_prefix("llvm.nvvm.").unwrap_or_default();
+    ["shfl.", "vote.", "redux."].iter().any(|it| operation.starts_with(it))
+        && name.contains(".sync")
+}
+
+/// A real call, or an operation of a whole block, overlaps with nothing.
 fn is_inline(instruction: &Value<'_>) -> bool {
     let is_plain =
         |callee| super::is_pure_intrinsic(callee) || callee.name().starts_with("llvm.nvvm.tex");

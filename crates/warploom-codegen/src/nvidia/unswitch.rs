@@ -30,7 +30,7 @@ const MOST_GROWTH: usize = 400;
 const LEAST_REPEATS: usize = 8;
 
 /// How many operations back to follow a test.
-const DEEPEST_TEST: u32 = 6;
+pub(super) const DEEPEST_TEST: u32 = 6;
 
 /// The module must be optimised.
 pub fn run(job: &Job<'_, '_>) -> Result<()> {

@@ -25,7 +25,7 @@ use warploom_llvm::Value;
 use super::{MOST_PARAMETER_BYTES, MOST_PARAMETER_BYTES_IN_OLD_PTX, tidy};
 use crate::Result;
 use crate::pipeline::{Entry, Job};
-use crate::support::user_location;
+use crate::support::{internal, user_location};
 
 /// What the name of a kernel's widened form ends in.
 pub const SUFFIX: &str = "__widened";
@@ -42,6 +42,8 @@ pub fn run(job: &Job<'_, '_>, forms: &mut FxHashMap<String, Widened>) -> Result<
         job.remark(Diagnostic::remark(remark).at_known(user_location(function)));
 
         let widened = emit::emit(job.module, function, &plan);
+        // The empty blocks on its edges go first, or a loop's steps would sink into the one behind its test.
+        widened.run_function_passes("sroa,simplifycfg", job.machine).map_err(internal)?;
         tidy(job, widened)?;
         tidy(job, function)?;
         let form = Widened { symbol: widened.name(), factor, least_waves: plan.least_waves };

@@ -69,7 +69,7 @@ impl Forms {
         // For all the registers that it takes, half as many of the grid's blocks again must be at work.
         let (with, without) = (wide.resident(widened, card), self.plain.resident(shape, card));
         let keeps_threads =
-            2 * with * u64::from(shape.threads) * card.multiprocessors >= card.resident_threads;
+            2 * with * u64::from(shape.threads) * card.multiprocessors > card.resident_threads;
         (keeps_threads || with >= without)
             && with > 0
             && 2 * with * u64::from(how.factor) >= 3 * without

@@ -11,11 +11,15 @@
   __WARPLOOM_REPLACEABLE T name##_system parameters { __WARPLOOM_ON_NVIDIA(system) body }
 
 // An instruction's name ends in the kind and the size of its operand.
-#define __WARPLOOM_SIZED(T, instruction, operand)                                                                      \
+#define __WARPLOOM_ATOM(T, instruction, address, operand)                                                              \
   T old;                                                                                                               \
   if (sizeof(T) == 4) asm volatile("atom.sys." instruction "32 %0, [%1], %2;" : "=r"(old) : "l"(address), "r"(operand) : "memory"); \
   else asm volatile("atom.sys." instruction "64 %0, [%1], %2;" : "=l"(old) : "l"(address), "l"(operand) : "memory");   \
   return old;
+// Only in its global form does an update whose result is not used go on without waiting. The test is mostly settled at build time.
+#define __WARPLOOM_SIZED(T, instruction, operand)                                                                      \
+  if (__nvvm_isspacep_global(address)) { __WARPLOOM_ATOM(T, "global." instruction, (__attribute__((address_space(1))) T *)address, operand) } \
+  __WARPLOOM_ATOM(T, instruction, address, operand)
 #define __WARPLOOM_TYPED(T, operation, operand)                                                                        \
   if (__is_floating_point(T)) { __WARPLOOM_SIZED(T, operation ".f", operand) }                                         \
   if (__is_signed(T)) { __WARPLOOM_SIZED(T, operation ".s", operand) }                                                 \
@@ -79,4 +83,5 @@ __WARPLOOM_VECTORS(atomicAdd) __WARPLOOM_VECTORS(atomicAdd_block) __WARPLOOM_VEC
 #undef __WARPLOOM_UPDATE
 #undef __WARPLOOM_TYPED
 #undef __WARPLOOM_SIZED
+#undef __WARPLOOM_ATOM
 #undef __WARPLOOM_SCOPES

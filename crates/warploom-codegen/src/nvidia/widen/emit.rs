@@ -233,9 +233,11 @@ impl<'c> Emitter<'_, 'c> {
         // All are read before any is written, since one may feed another.
         let moves: Vec<_> = incoming
             .flat_map(|(phi, value)| {
-                instances
-                    .clone()
-                    .map(move |instance| (self.value(value, instance), self.slots[&phi][instance]))
+                // LLVM merges phis that have the same inputs, but not those that each feed themselves.
+                let common = self.plan.common_phis.contains(&phi).then_some(instances.start);
+                instances.clone().map(move |instance| {
+                    (self.value(value, common.unwrap_or(instance)), self.slots[&phi][instance])
+                })
             })
             .collect();
         for (value, slot) in moves {

@@ -6,8 +6,7 @@ use warploom_analysis::{ControlFlow, Divergence, EXIT, NodeId, dependents};
 use warploom_llvm::{AttributePlace, Block, Module, Opcode, Value};
 
 use super::footprint::fresh_bytes;
-use crate::nvidia::{is_division_or_root, is_pure_intrinsic};
-use crate::support::space;
+use crate::nvidia::{is_division_or_root, is_pure_intrinsic, shared};
 
 /// Longer kernels have enough to do while they wait, and too many registers to multiply.
 const MOST_INSTRUCTIONS: usize = 250;
@@ -34,6 +33,8 @@ pub struct Plan<'c> {
     pub together: Vec<Block<'c>>,
     /// The kernel's shared variables, of which each instance needs its own.
     pub shared: Vec<Value<'c>>,
+    /// The phis that have one value in all instances that come to them together, as the counter of a common loop has.
+    pub common_phis: FxHashSet<Value<'c>>,
     /// By the block that ends in it, each branch that the instances may take differently.
     pub divergent_branches: FxHashMap<Block<'c>, Region<'c>>,
 }
@@ -112,10 +113,7 @@ pub fn plan<'c>(module: &Module<'c>, kernel: Value<'c>) -> Option<Plan<'c>> {
     {
         return None;
     }
-    let mut shared = Vec::new();
-    for operand in instructions.iter().flat_map(|instruction| instruction.operands()) {
-        collect_shared(operand, &mut shared);
-    }
+    let shared = shared::variables(kernel);
     let flow = ControlFlow::new(kernel);
     let is_overaligned =
         |it: &Value<'c>| it.is_declaration() && it.alignment() > Widened::SHARED_ALIGNMENT;
@@ -145,7 +143,7 @@ pub fn plan<'c>(module: &Module<'c>, kernel: Value<'c>) -> Option<Plan<'c>> {
     // Only the loads that instances make together are in flight together.
     let together = blocks_run_together(&flow, &divergent_branches);
     let is_together = |it: &Value<'c>| it.block().is_some_and(|block| together.contains(&block));
-    let loads: Vec<_> = loads.into_iter().filter(is_together).collect();
+    let (loads, loads_apart): (Vec<_>, Vec<_>) = loads.into_iter().partition(is_together);
     let factor = factor(module, &shared, &loads);
 
     let regions = divergent_branches.iter().filter(|(block, _)| together.contains(block));
@@ -155,24 +153,32 @@ pub fn plan<'c>(module: &Module<'c>, kernel: Value<'c>) -> Option<Plan<'c>> {
         return None;
     }
 
-    // A loop that only computes has nothing to overlap.
+    // A loop that only computes has nothing to overlap, and atomic updates queue for their addresses anyway.
     let has_loops = has_long_loops(&flow, &loads);
-    if has_loops && loads.is_empty() {
+    if loads.is_empty() && (has_loops || instructions.iter().any(|it| it.is_atomic())) {
         return None;
     }
 
-    // Nor does it share the work that its instances do apart.
+    // A search scatters a warp's loads over so many lines that the cache is busy as it is.
+    let is_search = |&load: &Value<'c>| dependents(vec![load]).contains(&load.operand(0));
+    if loads.iter().any(is_search) {
+        return None;
+    }
+
+    // A loop neither shares nor overlaps the work that its instances do apart.
     let is_in_loop = |it: &Value<'c>| flow.home(*it).is_some_and(|id| flow.header(id).is_some());
     let divides_apart = instructions
         .iter()
         .any(|it| is_division_or_root(*it) && is_in_loop(it) && !is_together(it));
-    if divides_apart && !loads.iter().any(is_in_loop) {
+    if (divides_apart || loads_apart.iter().any(is_in_loop)) && !loads.iter().any(is_in_loop) {
         return None;
     }
 
     let least_waves = if has_loops { WAVES_WITH_LOOPS } else { WAVES };
     let together = kernel.blocks().into_iter().filter(|it| together.contains(it)).collect();
-    Some(Plan { factor, least_waves, together, shared, divergent_branches })
+    let phis = flow.headers().flat_map(|header| flow.phis(header));
+    let common_phis = phis.filter(|&phi| !divergence.is_varying(phi)).collect();
+    Some(Plan { factor, least_waves, together, shared, common_phis, divergent_branches })
 }
 
 /// Those that instances reach without passing through a region where they always run apart.
@@ -218,6 +224,8 @@ fn region_after<'c>(
     }
     let join = match flow.post_dominator(branch) {
         EXIT => None,
+        // They would meet in different iterations of a loop, and differ in all that it has counted.
+        join if flow.loops_around(join).any(|header| nodes.contains(&header)) => return None,
         join => Some(flow.block(join)),
     };
     Some(Region {
@@ -246,14 +254,4 @@ fn factor<'c>(module: &Module<'c>, shared: &[Value<'c>], loads: &[Value<'c>]) ->
         .min(MOST_LOADED_BYTES / loaded_bytes.max(1))
         .min(LARGEST_FACTOR);
     most.checked_ilog2().map_or(0, |exponent| 1 << exponent)
-}
-
-fn collect_shared<'c>(value: Value<'c>, found: &mut Vec<Value<'c>>) {
-    if value.is_variable() {
-        if value.ty().address_space() == Some(space::SHARED) && !found.contains(&value) {
-            found.push(value);
-        }
-    } else if value.is_constant() && !value.is_function() {
-        value.operands().for_each(|operand| collect_shared(operand, found));
-    }
 }

@@ -73,6 +73,63 @@ done:
   ret void
 }
 
+; All lanes take the same steps, so they vote in the same copy.
+define ptx_kernel void @votes(ptr %out, i32 %n) mustprogress {
+entry:
+  %thread = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()
+  br label %loop
+loop:
+  %i = phi i32 [ 0, %entry ], [ %next, %loop ]
+  %is_own = icmp eq i32 %i, %thread
+  %lanes = call i32 @llvm.nvvm.vote.ballot.sync(i32 -1, i1 %is_own)
+  store i32 %lanes, ptr %out
+  %next = add nsw i32 %i, 1
+  %more = icmp slt i32 %next, %n
+  br i1 %more, label %loop, label %done
+done:
+  ret void
+}
+
+define ptx_kernel void @votes_of_some(ptr %out, i32 %n) mustprogress {
+entry:
+  %thread = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()
+  br label %loop
+loop:
+  %i = phi i32 [ 0, %entry ], [ %next, %loop ]
+  %is_own = icmp eq i32 %i, %thread
+  %lanes = call i32 @llvm.nvvm.vote.ballot.sync(i32 -1, i1 %is_own)
+  store i32 %lanes, ptr %out
+  %next = add nsw i32 %i, 1
+  %more = icmp slt i32 %next, %thread
+  br i1 %more, label %loop, label %done
+done:
+  ret void
+}
+
+; Both loops stay as they are: the inner one by its pragma.
+define void @nest(ptr %x, i32 %n) mustprogress {
+entry:
+  br label %outer
+outer:
+  %i = phi i32 [ 0, %entry ], [ %next.i, %latch ]
+  br label %inner
+inner:
+  %j = phi i32 [ 0, %outer ], [ %next.j, %inner ]
+  store volatile i32 %i, ptr %x
+  %next.j = add nsw i32 %j, 1
+  %more.j = icmp slt i32 %next.j, %n
+  br i1 %more.j, label %inner, label %latch, !llvm.loop !90
+latch:
+  %next.i = add nsw i32 %i, 1
+  %more.i = icmp slt i32 %next.i, %n
+  br i1 %more.i, label %outer, label %done
+done:
+  ret void
+}
+
+!90 = distinct !{!90, !91}
+!91 = !{!"llvm.loop.unroll.disable"}
+
 ; ---- after ----
 ; unchanged: @may_wrap @by_grid @by_block
 
@@ -188,4 +245,123 @@ done:
   %19 = add nsw i32 %14, %step
   %20 = icmp slt i32 %19, %n
   br i1 %20, label %.preheader, label %done.loopexit3, !llvm.loop !
+}
+
+define ptx_kernel void @votes(ptr %out, i32 %n) mustprogress {
+entry:
+  %thread = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()
+  %smax = call i32 @llvm.smax.i32(i32 %n, i32 1)
+  %0 = freeze i32 %smax
+  %1 = add i32 %0, -1
+  %xtraiter = and i32 %0, 3
+  %2 = icmp ult i32 %1, 3
+  br i1 %2, label %loop.epil.preheader, label %entry.new
+
+entry.new:
+  %unroll_iter = sub i32 %0, %xtraiter
+  br label %loop
+
+loop:
+  %i = phi i32 [ 0, %entry.new ], [ %next.3, %loop ]
+  %niter = phi i32 [ 0, %entry.new ], [ %niter.next.3, %loop ]
+  %is_own = icmp eq i32 %i, %thread
+  %lanes = call i32 @llvm.nvvm.vote.ballot.sync(i32 -1, i1 %is_own)
+  store i32 %lanes, ptr %out, align 4
+  %next = add nuw nsw i32 %i, 1
+  %is_own.1 = icmp eq i32 %next, %thread
+  %lanes.1 = call i32 @llvm.nvvm.vote.ballot.sync(i32 -1, i1 %is_own.1)
+  store i32 %lanes.1, ptr %out, align 4
+  %next.1 = add nuw nsw i32 %i, 2
+  %is_own.2 = icmp eq i32 %next.1, %thread
+  %lanes.2 = call i32 @llvm.nvvm.vote.ballot.sync(i32 -1, i1 %is_own.2)
+  store i32 %lanes.2, ptr %out, align 4
+  %next.2 = add nuw nsw i32 %i, 3
+  %is_own.3 = icmp eq i32 %next.2, %thread
+  %lanes.3 = call i32 @llvm.nvvm.vote.ballot.sync(i32 -1, i1 %is_own.3)
+  store i32 %lanes.3, ptr %out, align 4
+  %next.3 = add nsw i32 %i, 4
+  %niter.next.3 = add i32 %niter, 4
+  %niter.ncmp.3 = icmp ne i32 %niter.next.3, %unroll_iter
+  br i1 %niter.ncmp.3, label %loop, label %done.unr-lcssa
+
+done.unr-lcssa:
+  %i.unr = phi i32 [ %next.3, %loop ]
+  %lcmp.mod = icmp ne i32 %xtraiter, 0
+  br i1 %lcmp.mod, label %loop.epil.preheader, label %done
+
+loop.epil.preheader:
+  %i.epil.init = phi i32 [ 0, %entry ], [ %i.unr, %done.unr-lcssa ]
+  %lcmp.mod1 = icmp ne i32 %xtraiter, 0
+  call void @llvm.assume(i1 %lcmp.mod1)
+  br label %loop.epil
+
+loop.epil:
+  %is_own.epil = icmp eq i32 %i.epil.init, %thread
+  %lanes.epil = call i32 @llvm.nvvm.vote.ballot.sync(i32 -1, i1 %is_own.epil)
+  store i32 %lanes.epil, ptr %out, align 4
+  %next.epil = add nsw i32 %i.epil.init, 1
+  %epil.iter.cmp = icmp ne i32 1, %xtraiter
+  br i1 %epil.iter.cmp, label %loop.epil.1, label %done.loopexit
+
+loop.epil.1:
+  %is_own.epil.1 = icmp eq i32 %next.epil, %thread
+  %lanes.epil.1 = call i32 @llvm.nvvm.vote.ballot.sync(i32 -1, i1 %is_own.epil.1)
+  store i32 %lanes.epil.1, ptr %out, align 4
+  %next.epil.1 = add nsw i32 %i.epil.init, 2
+  %epil.iter.cmp.1 = icmp ne i32 2, %xtraiter
+  br i1 %epil.iter.cmp.1, label %loop.epil.2, label %done.loopexit
+
+loop.epil.2:
+  %is_own.epil.2 = icmp eq i32 %next.epil.1, %thread
+  %lanes.epil.2 = call i32 @llvm.nvvm.vote.ballot.sync(i32 -1, i1 %is_own.epil.2)
+  store i32 %lanes.epil.2, ptr %out, align 4
+  br label %done.loopexit
+
+done.loopexit:
+  br label %done
+
+done:
+  ret void
+}
+
+define ptx_kernel void @votes_of_some(ptr %out, i32 %n) mustprogress {
+entry:
+  %thread = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()
+  br label %loop
+
+loop:
+  %i = phi i32 [ 0, %entry ], [ %next, %loop ]
+  %is_own = icmp eq i32 %i, %thread
+  %lanes = call i32 @llvm.nvvm.vote.ballot.sync(i32 -1, i1 %is_own) convergent
+  store i32 %lanes, ptr %out, align 4
+  %next = add nsw i32 %i, 1
+  %more = icmp slt i32 %next, %thread
+  br i1 %more, label %loop, label %done
+
+done:
+  ret void
+}
+
+define void @nest(ptr %x, i32 %n) mustprogress {
+entry:
+  br label %outer
+
+outer:
+  %i = phi i32 [ 0, %entry ], [ %next.i, %latch ]
+  br label %inner
+
+inner:
+  %j = phi i32 [ 0, %outer ], [ %next.j, %inner ]
+  store volatile i32 %i, ptr %x, align 4
+  %next.j = add nsw i32 %j, 1
+  %more.j = icmp slt i32 %next.j, %n
+  br i1 %more.j, label %inner, label %latch, !llvm.loop !
+
+latch:
+  %next.i = add nsw i32 %i, 1
+  %more.i = icmp slt i32 %next.i, %n
+  br i1 %more.i, label %outer, label %done, !llvm.loop !
+
+done:
+  ret void
 }

@@ -17,8 +17,28 @@ end:
   ret void
 }
 
+; One counter serves all instances.
+define ptx_kernel void @common_loop(ptr %data, i32 %n) {
+entry:
+  %block = call i32 @llvm.nvvm.read.ptx.sreg.ctaid.x()
+  %row = getelementptr [16 x double], ptr %data, i32 %block
+  br label %loop
+loop:
+  %i = phi i32 [ 0, %entry ], [ %next, %loop ]
+  %place = getelementptr <2 x double>, ptr %row, i32 %i
+  %pair = load <2 x double>, ptr %place
+  %twice = fadd <2 x double> %pair, %pair
+  store <2 x double> %twice, ptr %place
+  %next = add i32 %i, 1
+  %more = icmp slt i32 %next, %n
+  br i1 %more, label %loop, label %done
+done:
+  ret void
+}
+
 ; ---- after ----
 ; Note: on NVIDIA GPUs, large grids of `copy` run 2 blocks in one
+; Note: on NVIDIA GPUs, large grids of `common_loop` run 2 blocks in one
 
 define ptx_kernel void @copy(ptr %to, ptr %from, i32 %count) {
 entry:
@@ -35,6 +55,28 @@ body:
   br label %end
 
 end:
+  ret void
+}
+
+define ptx_kernel void @common_loop(ptr %data, i32 %n) {
+entry:
+  %block = call i32 @llvm.nvvm.read.ptx.sreg.ctaid.x()
+  %0 = zext nneg i32 %block to i64
+  %row = getelementptr [16 x double], ptr %data, i64 %0
+  br label %loop
+
+loop:
+  %i = phi i32 [ 0, %entry ], [ %next, %loop ]
+  %1 = sext i32 %i to i64
+  %place = getelementptr <2 x double>, ptr %row, i64 %1
+  %pair = load <2 x double>, ptr %place, align 16
+  %twice = fadd <2 x double> %pair, %pair
+  store <2 x double> %twice, ptr %place, align 16
+  %next = add i32 %i, 1
+  %more = icmp slt i32 %next, %n
+  br i1 %more, label %loop, label %done
+
+done:
   ret void
 }
 
@@ -107,4 +149,61 @@ common.ret:
   %45 = getelementptr <4 x float>, ptr %0, i64 %42
   store <4 x float> %44, ptr %45, align 16
   br label %common.ret
+}
+
+define ptx_kernel void @common_loop__widened(ptr %0, i32 %1, i32 %2) {
+  %4 = call i32 @llvm.nvvm.read.ptx.sreg.ctaid.x()
+  %5 = lshr i32 %2, 1
+  %6 = icmp samesign ult i32 %4, %5
+  br i1 %6, label %7, label %22
+
+7:
+  %8 = shl nuw i32 %4, 1
+  %9 = sext i32 %8 to i64
+  %10 = getelementptr [16 x double], ptr %0, i64 %9
+  %11 = getelementptr i8, ptr %10, i64 128
+  br label %12
+
+12:
+  %.034 = phi i32 [ 0, %7 ], [ %19, %12 ]
+  %13 = sext i32 %.034 to i64
+  %14 = getelementptr <2 x double>, ptr %10, i64 %13
+  %15 = getelementptr <2 x double>, ptr %11, i64 %13
+  %16 = load <2 x double>, ptr %14, align 16
+  %17 = load <2 x double>, ptr %15, align 16
+  %18 = fadd <2 x double> %16, %16
+  store <2 x double> %18, ptr %14, align 16
+  %19 = add i32 %.034, 1
+  %20 = icmp slt i32 %19, %1
+  %21 = fadd <2 x double> %17, %17
+  store <2 x double> %21, ptr %15, align 16
+  br i1 %20, label %12, label %common.ret.loopexit
+
+common.ret.loopexit:
+  br label %common.ret
+
+common.ret.loopexit35:
+  br label %common.ret
+
+common.ret:
+  ret void
+
+22:
+  %23 = and i32 %2, -2
+  %24 = sub nuw nsw i32 %4, %5
+  %25 = add i32 %23, %24
+  %26 = sext i32 %25 to i64
+  %27 = getelementptr [16 x double], ptr %0, i64 %26
+  br label %28
+
+28:
+  %.1 = phi i32 [ 0, %22 ], [ %33, %28 ]
+  %29 = sext i32 %.1 to i64
+  %30 = getelementptr <2 x double>, ptr %27, i64 %29
+  %31 = load <2 x double>, ptr %30, align 16
+  %32 = fadd <2 x double> %31, %31
+  store <2 x double> %32, ptr %30, align 16
+  %33 = add i32 %.1, 1
+  %34 = icmp slt i32 %33, %1
+  br i1 %34, label %28, label %common.ret.loopexit35
 }

@@ -56,8 +56,8 @@ define ptx_kernel void @follows_data__widened(ptr %0, i32 %1) {
   %15 = getelementptr i8, ptr %14, i64 16
   %16 = load i128, ptr %14, align 4
   %17 = load i128, ptr %15, align 4
-  %.not18 = icmp eq i128 %17, 0
   %.not17 = icmp eq i128 %16, 0
+  %.not18 = icmp eq i128 %17, 0
   br i1 %.not17, label %18, label %19
 
 common.ret:

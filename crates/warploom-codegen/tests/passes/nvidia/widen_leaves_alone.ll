@@ -193,5 +193,52 @@ entry:
   ret void
 }
 
+; Instances would come to the store in different iterations, and the first one's counter would end the loop for all.
+define ptx_kernel void @meets_in_other_iterations(ptr %data, i32 %n) {
+entry:
+  %block = call i32 @llvm.nvvm.read.ptx.sreg.ctaid.x()
+  %place = getelementptr i32, ptr %data, i32 %block
+  %bits = load i32, ptr %place
+  br label %loop
+loop:
+  %i = phi i32 [ 0, %entry ], [ %next, %latch ]
+  %next = add i32 %i, 1
+  %shifted = lshr i32 %bits, %i
+  %skips = trunc i32 %shifted to i1
+  br i1 %skips, label %latch, label %keep
+keep:
+  store i32 %i, ptr %place
+  %more = icmp slt i32 %i, %n
+  br i1 %more, label %latch, label %done
+latch:
+  br label %loop
+done:
+  ret void
+}
+
+define ptx_kernel void @search(ptr %table, i32 %n) {
+entry:
+  %block = call i32 @llvm.nvvm.read.ptx.sreg.ctaid.x()
+  br label %loop
+loop:
+  %i = phi i32 [ 0, %entry ], [ %next, %loop ]
+  %at = phi i32 [ %block, %entry ], [ %found, %loop ]
+  %place = getelementptr i32, ptr %table, i32 %at
+  %found = load i32, ptr %place
+  %next = add i32 %i, 1
+  %more = icmp slt i32 %next, %n
+  br i1 %more, label %loop, label %done
+done:
+  store i32 %found, ptr %place
+  ret void
+}
+
+define ptx_kernel void @only_atomics(ptr %total) {
+entry:
+  %block = call i32 @llvm.nvvm.read.ptx.sreg.ctaid.x()
+  %old = atomicrmw add ptr %total, i32 %block monotonic
+  ret void
+}
+
 ; ---- after ----
-; unchanged: @large @volatile @fence @atomic_result @hardware @local_array @written_argument @divergent_barrier @divergent_loop @computing_loop @wide_loads @large_shared @arguments_of_4096 @arguments_of_32764 @divides_apart @records
+; unchanged: @large @volatile @fence @atomic_result @hardware @local_array @written_argument @divergent_barrier @divergent_loop @computing_loop @wide_loads @large_shared @arguments_of_4096 @arguments_of_32764 @divides_apart @records @meets_in_other_iterations @search @only_atomics
