@@ -189,6 +189,71 @@ __global__ void least_rows(const int *x, int *out, int rows, int columns) {
   out[thread_number()] = best.row;
 }
 
+// A loop that is left by `break`, from a scope with variables of its own.
+__host__ __device__ int steps_to_escape(float step, int most) {
+  int steps = 0;
+  float at = 0;
+  for (int k = 0; k < most; k++) {
+    const float next = at + step;
+    if (next >= 1000) break;
+    at = next, steps++;
+  }
+  return steps;
+}
+__global__ void escapes(const int *x, int *out, int most) { out[thread_number()] = steps_to_escape(x[blockIdx.x], most); }
+
+// Records of three words in shared memory, which wider loads can take several at a time.
+__global__ void shared_records(const int *x, int *out, int records) {
+  __shared__ int tile[3 * Block];
+  for (int k = 0; k < 3; k++) tile[k * Block + threadIdx.x] = x[k * Block + threadIdx.x];
+  __syncthreads();
+  const int own = x[thread_number()];
+  int sum = 0;
+  for (int k = 0; k < records; k++) sum += (tile[3 * k] ^ own) * tile[3 * k + 1] + tile[3 * k + 2];
+  out[thread_number()] = sum;
+}
+
+// A vote in each iteration.
+__global__ void votes(const int *x, int *out, int rounds) {
+  const int own = x[thread_number()];
+  int carried = 0;
+  for (int k = 0; k < rounds; k++) carried += __any_sync(~0u, own == k);
+  out[thread_number()] = carried;
+}
+
+// Sums that the host may see too, and whose results nobody waits for.
+__global__ void system_sums(const int *x, int *out, int terms) {
+  out[thread_number()] = 0;
+  for (int k = 0; k < terms; k++) atomicAdd_system(&out[thread_number()], x[k]);
+}
+
+// A long chain of choices, whose results are each stored behind a test.
+__global__ void sort_rows(const int *x, int *out, int count) {
+  const int Length = 16, rows = gridDim.x * blockDim.x;
+  int row[Length];
+#pragma unroll
+  for (int k = 0; k < Length; k++) row[k] = x[k * rows + thread_number()];
+#pragma unroll
+  for (int round = 0; round < Length; round++) {
+#pragma unroll
+    for (int k = round % 2; k + 1 < Length; k += 2) {
+      const int a = row[k], b = row[k + 1];
+      if (a % 8 > b % 8) row[k] = b, row[k + 1] = a;
+    }
+  }
+#pragma unroll
+  for (int k = 0; k < Length; k++)
+    if (k * rows + thread_number() < count) out[k * rows + thread_number()] = row[k];
+}
+
+// A search, in which each load says where the next one goes.
+__host__ __device__ int descend(const int *x, unsigned key) {
+  int at = 0;
+  for (int half = Count / 8; half; half /= 2) at += (key >> x[at + half] & 1) * half;
+  return at;
+}
+__global__ void searches(const int *x, int *out) { out[thread_number()] = descend(x, thread_number() * 2654435761u); }
+
 int main() {
   std::vector<int> data(Count);
   for (int i = 0; i < Count; i++) data[i] = datum(i);
@@ -251,4 +316,19 @@ int main() {
   measure("references", out, columns, [&] { least_rows<<<columns / Block, Block>>>(x, out, 128, columns); }, [&](int i, int row) {
     return !total(128, [&](int k) { return data[k * columns + i] < data[row * columns + i] + (k < row); });
   });
+
+  measure("escapes", out, Threads, [&] { escapes<<<Threads / Block, Block>>>(x, out, 200); },
+          [&](int i, int steps) { return steps == steps_to_escape(data[i / Block], 200); });
+  measure("shared-records", out, Threads, [&] { shared_records<<<Threads / Block, Block>>>(x, out, 64); }, [&](int i, int sum) {
+    return sum == total(64, [&](int k) { return (data[3 * k] ^ data[i]) * data[3 * k + 1] + data[3 * k + 2]; });
+  });
+  measure("votes", out, Threads, [&] { votes<<<Threads / Block, Block>>>(x, out, 128); }, [&](int i, int carried) {
+    return carried == total(128, [&](int k) { return std::count(&data[i / 32 * 32], &data[i / 32 * 32] + 32, k) > 0; });
+  });
+  measure("system-sums", out, columns, [&] { system_sums<<<columns / Block, Block>>>(x, out, 64); },
+          [&](int, int sum) { return sum == total(64, [&](int k) { return data[k]; }); });
+  measure("sort-rows", out, Count / 16, [&] { sort_rows<<<Count / 16 / Block, Block>>>(x, out, Count); },
+          [&](int i, int first) { return !total(16, [&](int k) { return data[k * (Count / 16) + i] % 8 < first % 8; }); });
+  measure("searches", out, Count / 2, [&] { searches<<<Count / 2 / Block, Block>>>(x, out); },
+          [&](int i, int at) { return at == descend(data.data(), i * 2654435761u); });
 }
