@@ -7,6 +7,9 @@ use crate::architecture::Architecture;
 /// How the names start of the functions that kernels call in NVIDIA's device runtime, libcudadevrt.
 pub const DEVICE_RUNTIME_PREFIX: &str = "__cudaCDP2";
 
+/// What the name of a kernel's form for large blocks ends in. Only a kernel with too many registers for those may have one.
+pub const CRAMPED_SUFFIX: &str = "__cramped";
+
 /// Whether some PTX must be linked with that library. Its cubins are then relocatable.
 pub fn calls_device_runtime(ptx: &str) -> bool {
     ptx.contains(DEVICE_RUNTIME_PREFIX)

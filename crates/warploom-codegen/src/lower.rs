@@ -5,6 +5,7 @@
 //! that it calls is inlined.
 
 pub(crate) mod arithmetic;
+mod bfloats;
 pub(crate) mod calls;
 mod inlining;
 mod library;
@@ -53,6 +54,7 @@ pub fn operations<B: Portable>() -> Vec<Pass<B>> {
     vec![
         Pass::new("answer-reflection", answer_reflection),
         Pass::new("tidy", tidy),
+        Pass::new("move-bfloats", |_, job| bfloats::move_as_integers(job)),
         Pass::plain("fold-powers", |job| crate::powers::fold(job.module)),
         Pass::plain("flush-subnormals", subnormals::flush),
         Pass::plain("define-edge-cases", |job| arithmetic::define_edge_cases(&job.writer)),

@@ -183,7 +183,10 @@ impl Function {
         Error::INVALID_VALUE.unless(
             threads <= self.compilation.max_threads.unwrap_or(limits.threads).min(limits.threads),
         )?;
-        Error::LAUNCH_OUT_OF_RESOURCES.unless(threads <= self.resources.max_threads)?;
+        Error::LAUNCH_OUT_OF_RESOURCES.unless(
+            threads <= self.resources.max_threads
+                || self.kernel.most_threads_at_a_cost() >= Some(threads),
+        )?;
         Error::INVALID_VALUE.unless(dynamic_shared_bytes <= self.max_dynamic_shared_bytes())?;
         if cooperative {
             if self.context.attribute(Attribute::COOPERATIVE_LAUNCH)? == 0 {

@@ -12,6 +12,7 @@
 use std::ops::Range;
 
 use warploom_abi::architecture::Architecture;
+use warploom_abi::nvidia::CRAMPED_SUFFIX;
 
 use super::{roomy, widen};
 
@@ -80,9 +81,42 @@ pub fn limited(ptx: &str, limits: &[Limit]) -> String {
     text
 }
 
+/// Forms with fewer registers, to append to the PTX, for kernels that take a few too many for blocks of 1,024 or 512 threads.
+/// Under nvcc such a kernel may just fit, and its program may rely on that. They spill if they must.
+pub fn cramped_forms(ptx: &str, messages: &str) -> String {
+    let form = |usage: Usage<'_>| {
+        let is_near = |limit: &u32| (limit + 1..=limit * 3 / 2).contains(&usage.registers);
+        let limit = [AMPLE, 2 * AMPLE].into_iter().find(is_near)?;
+        let name = format!("{}{CRAMPED_SUFFIX}", usage.kernel);
+        if is_other_form(usage.kernel) || directives(ptx, &name).is_some() {
+            return None;
+        }
+
+        // A kernel with bounds of its own fits them already.
+        let own = directives(ptx, usage.kernel).filter(|own| !ptx[own.clone()].contains(".max"))?;
+        let parameters = &ptx[ptx[..own.start].rfind('(')?..own.end];
+        let (body, directive) = (body(&ptx[own.end..])?, directive(&ptx[own], limit)?);
+        Some(format!(".visible .entry {name}{parameters}{directive}{body}\n"))
+    };
+    usages(messages).filter_map(form).collect()
+}
+
+/// The text up to the brace that closes its first one. Inline PTX has braces of its own.
+fn body(text: &str) -> Option<&str> {
+    let mut depth = 0;
+    let (end, _) = text.match_indices(['{', '}']).find(|&(_, brace)| {
+        depth += if brace == "{" { 1 } else { -1 };
+        depth == 0
+    })?;
+    Some(&text[..=end])
+}
+
+fn is_other_form(kernel: &str) -> bool {
+    [roomy::SUFFIX, widen::SUFFIX, CRAMPED_SUFFIX].iter().any(|it| kernel.ends_with(it))
+}
+
 fn choose(ptx: &str, usage: &Usage<'_>) -> Option<Limit> {
-    let is_other_form = [roomy::SUFFIX, widen::SUFFIX].iter().any(|it| usage.kernel.ends_with(it));
-    if is_other_form || !(LEAN + 1..=AMPLE).contains(&usage.registers) {
+    if is_other_form(usage.kernel) || !(LEAN + 1..=AMPLE).contains(&usage.registers) {
         return None;
     }
 
@@ -181,6 +215,22 @@ mod tests {
         let messages = said("a", 56, 0) + &said("b", 56, 0);
         let limits = candidates(&ptx, &messages, Architecture::parse("90").unwrap());
         assert_eq!(limited(&ptx, &limits), ptx.replace("b()\n", "b()\n.maxnreg 64\n"));
+    }
+
+    #[test]
+    fn a_kernel_just_too_large_for_a_full_block_gets_a_form_that_fits() {
+        let used = [("bounded", 80), ("free", 96), ("own", 80), ("large", 97), ("free__roomy", 80)];
+        let messages = used.map(|(kernel, registers)| said(kernel, registers, 0)).concat();
+        let forms = cramped_forms(PTX, &messages);
+        assert_eq!(forms, ".visible .entry free__cramped()\n.maxnreg 64\n{\n}\n");
+        assert_eq!(cramped_forms(&format!("{PTX}{forms}"), &messages), "");
+
+        let forms =
+            cramped_forms(".entry k(\n.param .u32 n\n)\n{\n{\n}\nret;\n}\n", &said("k", 129, 0));
+        assert_eq!(
+            forms,
+            ".visible .entry k__cramped(\n.param .u32 n\n)\n.maxnreg 128\n{\n{\n}\nret;\n}\n"
+        );
     }
 
     #[test]

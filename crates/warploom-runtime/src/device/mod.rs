@@ -274,6 +274,11 @@ pub trait Kernel: Any + Send + Sync {
 
     fn resources(&self) -> Resources;
 
+    /// The most threads in a block, if a slower form of it can have more than its resources allow.
+    fn most_threads_at_a_cost(&self) -> Option<u32> {
+        None
+    }
+
     /// `None` where the image's own description of the kernel holds.
     fn compilation(&self) -> Option<Compilation> {
         None

@@ -3,6 +3,7 @@
 //! The choice rests on the launch and on what the driver says of the machine code, never on a clock. So a program makes the
 //! same choices in every run.
 
+use std::ops::RangeInclusive;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use warploom_abi::nvidia::Widened;
@@ -20,6 +21,14 @@ pub struct Forms {
     pub plain: Form,
     pub wide: Option<(Form, Widened)>,
     pub roomy: Option<Form>,
+    pub cramped: Option<Cramped>,
+}
+
+/// A form for blocks too large for the plain one's registers.
+pub struct Cramped {
+    pub function: Handle,
+    /// The numbers of threads that only this form can have.
+    pub threads: RangeInclusive<u32>,
 }
 
 pub enum Choice<'a> {
@@ -31,6 +40,11 @@ pub enum Choice<'a> {
 impl Forms {
     #[inline]
     pub fn choose(&self, launch: &Configuration, card: &Card) -> Choice<'_> {
+        let threads = launch.block.into_iter().fold(1, u32::saturating_mul);
+        if let Some(cramped) = self.cramped.as_ref().filter(|it| it.threads.contains(&threads)) {
+            return Choice::AsWritten(cramped.function);
+        }
+
         if launch.cooperative
             || launch.cluster.is_some()
             || launch.dynamic_shared_bytes > MOST_DYNAMIC_SHARED_BYTES
@@ -40,7 +54,7 @@ impl Forms {
 
         let shape = Shape {
             blocks: launch.grid.iter().map(|&size| u64::from(size)).fold(1, u64::saturating_mul),
-            threads: launch.block.into_iter().fold(1, u32::saturating_mul),
+            threads,
             shared_bytes: launch.dynamic_shared_bytes,
         };
         match (&self.wide, &self.roomy) {

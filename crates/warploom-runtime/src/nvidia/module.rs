@@ -7,12 +7,12 @@ use std::sync::Arc;
 
 use warploom_abi::architecture::Architecture;
 use warploom_abi::image::{self, Image, Parameter};
-use warploom_abi::nvidia::{Program, best_code};
+use warploom_abi::nvidia::{CRAMPED_SUFFIX, Program, best_code};
 
 use super::card::{Card, Owned};
 use super::code::Code;
 use super::driver::{Driver, Handle, KernelCall, fetch};
-use super::forms::{Choice, Form, Forms};
+use super::forms::{Choice, Cramped, Form, Forms};
 use super::{extended, textures};
 use crate::api::*;
 use crate::device::{Address, ClusterQuestion, Compilation, Kernel, Launch, Module, Resources};
@@ -134,7 +134,7 @@ impl Module for NvidiaModule {
         let function = function(module, symbol)?;
         let cluster = module.card.enter(|driver| Ok(required_cluster(driver, function)))?;
         // A widened grid would not divide into clusters.
-        let forms = load_forms(module, function, program.filter(|_| cluster.is_none()))?;
+        let mut forms = load_forms(module, function, program.filter(|_| cluster.is_none()))?;
         let describe = |driver: &Driver| {
             let parameters = match metadata {
                 Some(metadata) => metadata.parameters.clone(),
@@ -152,6 +152,9 @@ impl Module for NvidiaModule {
             Ok((parameters, resources(driver, function)?, compilation))
         };
         let (parameters, resources, compilation) = module.card.enter_with_room(describe)?;
+        if program.is_some() {
+            forms.cramped = load_cramped(module, symbol, resources)?;
+        }
         let module = module.clone();
         Ok(Arc::new(NvidiaKernel {
             module,
@@ -197,7 +200,7 @@ fn load_forms(module: &Owned, plain: Handle, program: Option<&Program>) -> Resul
         Ok((local_bytes(function)? <= local_bytes(plain)?).then(|| Form::new(function)))
     };
 
-    let mut forms = Forms { plain: Form::new(plain), wide: None, roomy: None };
+    let mut forms = Forms { plain: Form::new(plain), wide: None, roomy: None, cramped: None };
     let Some(program) = program.filter(|_| Optimisation::Widening.is_on()) else {
         return Ok(forms);
     };
@@ -208,6 +211,20 @@ fn load_forms(module: &Owned, plain: Handle, program: Option<&Program>) -> Resul
         forms.roomy = load(symbol)?;
     }
     Ok(forms)
+}
+
+fn load_cramped(module: &Owned, symbol: &str, plain: Resources) -> Result<Option<Cramped>> {
+    // With so few registers, a block of any size fits.
+    if plain.registers <= 64 {
+        return Ok(None);
+    }
+    let Ok(function) = function(module, &format!("{symbol}{CRAMPED_SUFFIX}")) else {
+        return Ok(None);
+    };
+    let most = module
+        .card
+        .enter(|driver| attribute(driver, function, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK))?;
+    Ok(Some(Cramped { function, threads: plain.max_threads + 1..=most }))
 }
 
 impl NvidiaKernel {
@@ -301,6 +318,10 @@ impl Kernel for NvidiaKernel {
         self.resources
     }
 
+    fn most_threads_at_a_cost(&self) -> Option<u32> {
+        self.forms.cramped.as_ref().map(|cramped| *cramped.threads.end())
+    }
+
     fn compilation(&self) -> Option<Compilation> {
         Some(self.compilation)
     }
@@ -344,7 +365,9 @@ impl Kernel for NvidiaKernel {
     }
 
     fn set_attribute(&self, attribute: u32, value: i32) -> Result<()> {
-        self.module
-            .enter(|driver, _| driver.set_function_attribute(self.function, attribute, value))
+        let cramped = self.forms.cramped.as_ref().map(|cramped| cramped.function);
+        [self.function].into_iter().chain(cramped).try_for_each(|function| {
+            self.module.enter(|driver, _| driver.set_function_attribute(function, attribute, value))
+        })
     }
 }

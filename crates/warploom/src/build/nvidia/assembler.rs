@@ -43,13 +43,15 @@ impl Assembler<'_> {
                 .map(|()| Vec::new()));
         };
 
-        // The first settles the version, and the others can then run side by side.
-        let cubin = match self.make_cubin(ptxas, ptx, first)? {
+        // The first settles the version and the forms, and the others can then run side by side.
+        let cubin = match self.make_cubin(ptxas, ptx, first, true)? {
             Ok(cubin) => cubin,
             Err(messages) => return Ok(Err(messages)),
         };
         let more = process::map(others, |&architecture| {
-            Ok(self.make_cubin(ptxas, &mut ptx.clone(), architecture)?.map(|it| (architecture, it)))
+            Ok(self
+                .make_cubin(ptxas, &mut ptx.clone(), architecture, false)?
+                .map(|it| (architecture, it)))
         })?;
         Ok([Ok((first, cubin))].into_iter().chain(more).collect())
     }
@@ -59,11 +61,16 @@ impl Assembler<'_> {
         ptxas: &Path,
         ptx: &mut String,
         architecture: Architecture,
+        is_first: bool,
     ) -> Result<Verdict<Vec<u8>>> {
         let mut assembled = match self.settle_version(ptxas, ptx, architecture)? {
             Ok(assembled) => assembled,
             Err(messages) => return Ok(Err(messages)),
         };
+        if is_first {
+            let longer = self.add_cramped_forms(ptxas, ptx, architecture, &assembled.messages)?;
+            assembled = longer.unwrap_or(assembled);
+        }
         if self.options.allows(Transformation::Widening) && !self.options.unoptimized {
             let limits = registers::candidates(ptx, &assembled.messages, architecture);
             assembled = self.try_limits(ptxas, ptx, architecture, limits)?.unwrap_or(assembled);
@@ -85,6 +92,29 @@ impl Assembler<'_> {
             *ptx = raised;
             files::write(self.file.clone(), &*ptx)?;
         }
+    }
+
+    /// Assembles again with more forms of some kernels, if any need them. A callee that takes too many registers rules them out.
+    fn add_cramped_forms(
+        &self,
+        ptxas: &Path,
+        ptx: &mut String,
+        architecture: Architecture,
+        messages: &str,
+    ) -> Result<Option<Assembled>> {
+        let forms = registers::cramped_forms(ptx, messages);
+        if forms.is_empty() {
+            return Ok(None);
+        }
+
+        let longer = format!("{ptx}{forms}");
+        files::write(self.file.clone(), &longer)?;
+        let assembled = self.run(ptxas, &self.file, &longer, architecture)?.ok();
+        if assembled.is_some() {
+            *ptx = longer;
+        }
+        files::write(self.file.clone(), &*ptx)?;
+        Ok(assembled)
     }
 
     /// Assembles again with those of `limits` that can be met, if any can.
