@@ -254,6 +254,14 @@ __host__ __device__ int descend(const int *x, unsigned key) {
 }
 __global__ void searches(const int *x, int *out) { out[thread_number()] = descend(x, thread_number() * 2654435761u); }
 
+// A constant table that each thread reads at a place of its own.
+__device__ const int Shuffled[16] = {7, 12, 1, 6, 11, 0, 5, 10, 15, 4, 9, 14, 3, 8, 13, 2};
+__global__ void own_entries(const int *x, int *out, int rounds) {
+  int at = x[thread_number()];
+  for (int k = 0; k < rounds; k++) at = Shuffled[at];
+  out[thread_number()] = at;
+}
+
 int main() {
   std::vector<int> data(Count);
   for (int i = 0; i < Count; i++) data[i] = datum(i);
@@ -331,4 +339,6 @@ int main() {
           [&](int i, int first) { return !total(16, [&](int k) { return data[k * (Count / 16) + i] % 8 < first % 8; }); });
   measure("searches", out, Count / 2, [&] { searches<<<Count / 2 / Block, Block>>>(x, out); },
           [&](int i, int at) { return at == descend(data.data(), i * 2654435761u); });
+  measure("own-entries", out, Threads, [&] { own_entries<<<Threads / Block, Block>>>(x, out, 17); },
+          [&](int i, int at) { return at == (5 * data[i] + 7) % 16; });
 }

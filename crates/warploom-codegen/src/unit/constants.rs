@@ -5,7 +5,7 @@
 //! |---|---|
 //! | `__constant__` | what it is |
 //! | the host's own | a private copy, if device code reads it; else nothing |
-//! | `__device__ const`, or `static const` in a function | what it is if small, else global memory |
+//! | `__device__ const`, or `static const` in a function | what it is if a scalar, else global memory |
 
 use rustc_hash::FxHashMap;
 use warploom_llvm::{Linkage, Module, Value};
@@ -13,8 +13,8 @@ use warploom_llvm::{Linkage, Module, Value};
 use super::split_private_name;
 use crate::support::space;
 
-/// Larger tables would crowd the constant cache, which serves one address of a warp at a time.
-const MOST_BYTES: u64 = 1023;
+/// Of a scalar. The threads of a warp may read a table at different places, which the constant cache serves one at a time.
+const MOST_BYTES: u64 = 8;
 
 pub fn place<'c>(device: &Module<'c>, host: &Module<'c>) {
     let registered = registered_variables(host);
