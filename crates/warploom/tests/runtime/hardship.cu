@@ -81,6 +81,8 @@ template <class T> static void crumble(cudaError_t make(T *), cudaError_t destro
 
 // Each kind of memory runs out.
 static void exhaust() {
+  // Each worker's own heap would take 64 MB of the limit, whenever it first allocates.
+  mallopt(M_ARENA_MAX, 1);
   confine(256 << 20);
   for (int kind = 0; kind < 4; kind++) {
     std::vector<void *> blocks;
