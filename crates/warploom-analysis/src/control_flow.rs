@@ -3,7 +3,7 @@
 use std::ops::Deref;
 
 use rustc_hash::FxHashMap;
-use warploom_llvm::{Block, Opcode, Value};
+use warploom_llvm::{Block, Value};
 
 use crate::{EXIT, Flow, NodeId};
 
@@ -53,8 +53,7 @@ impl<'c> ControlFlow<'c> {
     }
 
     pub fn phis(&self, id: NodeId) -> impl Iterator<Item = Value<'c>> + use<'c> {
-        std::iter::successors(self.blocks[id].first_instruction(), |it| it.next_instruction())
-            .take_while(|it| it.is(Opcode::LLVMPHI))
+        self.blocks[id].phis()
     }
 
     pub fn instructions(

@@ -273,6 +273,14 @@ fn tidy<'c>(job: &Job<'_, 'c>, function: Value<'c>) -> Result<()> {
     function.run_function_passes(TIDY, job.machine).map_err(internal)
 }
 
+/// A shuffle, a vote or a reduction among the lanes that its call names.
+fn exchanges_among_lanes(callee: Value<'_>) -> bool {
+    let name = callee.name();
+    name.starts_with("llvm.nvvm.shfl.sync.")
+        || name.starts_with("llvm.nvvm.redux.sync.")
+        || (name.starts_with("llvm.nvvm.vote.") && name.ends_with(".sync"))
+}
+
 fn is_division_or_root(instruction: Value<'_>) -> bool {
     let is_root = |callee: Value<'_>| callee.name().starts_with("llvm.sqrt.");
     instruction.is(Opcode::LLVMFDiv) || instruction.called_function().is_some_and(is_root)

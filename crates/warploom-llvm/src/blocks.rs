@@ -29,6 +29,17 @@ impl<'c> Copies<'c> {
         self.blocks.get(&original).copied().unwrap_or(original)
     }
 
+    /// Gives the phis of `to` a value for a new edge from `from`: the copy of what they take from `model`.
+    pub fn add_edge_like(&self, to: Block<'c>, model: Block<'c>, from: Block<'c>) {
+        for phi in to.phis() {
+            let edge = phi.incoming().into_iter().find(|edge| edge.1 == model);
+            phi.add_incoming(
+                self.value(edge.expect("a phi has a value for each predecessor").0),
+                from,
+            );
+        }
+    }
+
     fn copy(&mut self, context: &'c Context, blocks: &[Block<'c>], into: Value<'c>) {
         let builder = Builder::new(context);
         for &block in blocks {
@@ -84,6 +95,12 @@ impl<'c> Module<'c> {
 }
 
 impl<'c> Block<'c> {
+    /// Each may be replaced or erased as it comes.
+    pub fn phis(self) -> impl Iterator<Item = Value<'c>> {
+        std::iter::successors(self.first_instruction(), |it| it.next_instruction())
+            .take_while(|it| it.is(Opcode::LLVMPHI))
+    }
+
     /// Makes its edges to `old` go to `new`. The phis of both are the caller's to mend.
     pub fn redirect(self, old: Block<'c>, new: Block<'c>) {
         for (index, successor) in (0..).zip(self.successors()) {

@@ -215,6 +215,17 @@ impl<'c> Builder<'c> {
         Value::new(ffi!(LLVMBuildPhi(self.raw, ty.raw, UNNAMED)))
     }
 
+    /// Replaces a phi by one that has `edge` in the place of its edges from `old`. LLVM cannot change them where they are.
+    pub fn reroute(&self, phi: Value<'c>, old: Block<'c>, edge: (Value<'c>, Block<'c>)) {
+        self.position_before(phi);
+        let rerouted = self.phi(phi.ty());
+        for own in phi.incoming() {
+            let (value, from) = if own.1 == old { edge } else { own };
+            rerouted.add_incoming(value, from);
+        }
+        phi.replace_with(rerouted);
+    }
+
     pub fn jump(&self, to: Block<'c>) -> Value<'c> {
         Value::new(ffi!(LLVMBuildBr(self.raw, to.raw)))
     }

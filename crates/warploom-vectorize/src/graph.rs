@@ -7,7 +7,7 @@ use std::ops::{Deref, Range};
 use rustc_hash::FxHashMap;
 use warploom_analysis::Flow;
 pub use warploom_analysis::{EXIT, NodeId};
-use warploom_llvm::{Block, Copies, Opcode, Value};
+use warploom_llvm::{Block, Opcode, Value};
 
 use crate::Builtin;
 use crate::operation::is_hint;
@@ -146,21 +146,5 @@ fn bypass_returns(nodes: &mut [Node<'_>], successors: &mut [Vec<usize>]) {
                 node.condition = None;
             }
         }
-    }
-}
-
-/// Gives the phis of `to` a value for a new edge from `from`: the copy of what they take from `model`.
-pub(crate) fn add_edge_like<'c>(
-    to: Block<'c>,
-    model: Block<'c>,
-    from: Block<'c>,
-    copies: &Copies<'c>,
-) {
-    for phi in to.instructions().into_iter().take_while(|it| it.is(Opcode::LLVMPHI)) {
-        let edge = phi.incoming().into_iter().find(|edge| edge.1 == model);
-        phi.add_incoming(
-            copies.value(edge.expect("a phi has a value for each predecessor").0),
-            from,
-        );
     }
 }

@@ -18,7 +18,7 @@
 use rustc_hash::FxHashMap;
 use warploom_llvm::{Block, Builder, Copies, IntPredicate, Module, Opcode, Value};
 
-use crate::graph::{Graph, NodeId, add_edge_like};
+use crate::graph::{Graph, NodeId};
 use crate::lockstep::GroupOperation;
 use crate::operation::{Address, inputs, intrinsic_among, is_division};
 use crate::survey::Survey;
@@ -64,7 +64,7 @@ pub(crate) fn share<'c>(module: &Module<'c>, survey: &Survey<'c>) -> bool {
     let copies = Copies::of(module.context(), &blocks);
     for &block in &blocks {
         for to in block.successors().into_iter().filter(|to| !blocks.contains(to)) {
-            add_edge_like(to, block, copies.block(block), &copies);
+            copies.add_edge_like(to, block, copies.block(block));
         }
     }
 

@@ -184,16 +184,7 @@ impl<'c> Loop<'c> {
             carried.add_incoming(iterations[ITERATIONS][&phi], batched);
         }
         for (&phi, &carried) in self.phis.iter().zip(&carried) {
-            builder.position_before(phi);
-            let rerouted = builder.phi(phi.ty());
-            for (value, from) in phi.incoming() {
-                if from == self.block {
-                    rerouted.add_incoming(carried, single)
-                } else {
-                    rerouted.add_incoming(value, from)
-                }
-            }
-            phi.replace_with(rerouted);
+            builder.reroute(phi, self.block, (carried, single));
         }
         if let Some(branch) = self.block.terminator() {
             branch.set_successor((!continues_on_true).into(), head);

@@ -10,7 +10,6 @@ use rustc_hash::FxHashMap;
 use warploom_analysis::{ControlFlow, NodeId};
 use warploom_llvm::{Block, Builder, Copies, Opcode, Value};
 
-use super::switches::phis;
 use super::unroll::defined_functions;
 use crate::Result;
 use crate::pipeline::Job;
@@ -78,7 +77,7 @@ impl<'c> ScopeEnd<'c> {
     fn move_phis_to_memory(&self, builder: &Builder<'c>) {
         let entry = self.block.function().blocks()[0].instructions()[0];
         let end = |block: Block<'c>| block.terminator().expect("it has a successor");
-        for phi in phis(self.block) {
+        for phi in self.block.phis() {
             builder.position_before(entry);
             let slot = builder.alloca(phi.ty());
             for (value, from) in phi.incoming() {
@@ -111,11 +110,7 @@ impl<'c> ScopeEnd<'c> {
             builder.position_at_end(own);
             builder.jump(goal);
             from.redirect(self.block, own);
-
-            for phi in phis(goal) {
-                let edge = phi.incoming().into_iter().find(|edge| edge.1 == self.block);
-                phi.add_incoming(copies.value(edge.expect("the block leads here").0), own);
-            }
+            copies.add_edge_like(goal, self.block, own);
         }
     }
 }

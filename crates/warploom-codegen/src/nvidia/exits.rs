@@ -8,7 +8,6 @@
 use warploom_analysis::ControlFlow;
 use warploom_llvm::{Block, Builder, Module, Opcode, Value};
 
-use super::switches::phis;
 use super::unroll::defined_functions;
 
 /// Comes after the last optimisation.
@@ -32,10 +31,8 @@ pub fn split(module: &Module<'_>) {
 }
 
 fn split_edge<'c>(module: &Module<'c>, from: Block<'c>, to: Block<'c>) {
-    let carried = |phi: Value<'c>| phi.incoming().into_iter().find(|edge| edge.1 == from);
-    let Some((value, _)) = phis(to).filter_map(carried).find(|edge| edge.0.is_instruction()) else {
-        return;
-    };
+    let carried = |phi: Value<'c>| Some(phi.incoming().into_iter().find(|edge| edge.1 == from)?.0);
+    let Some(value) = to.phis().filter_map(carried).find(|it| it.is_instruction()) else { return };
 
     let builder = Builder::new(module.context());
     let between = from.function().append_block("");
@@ -45,12 +42,7 @@ fn split_edge<'c>(module: &Module<'c>, from: Block<'c>, to: Block<'c>) {
     builder.call(module.intrinsic("llvm.fake.use", &[]), &[value]);
     builder.jump(to);
 
-    for phi in phis(to) {
-        builder.position_before(phi);
-        let new = builder.phi(phi.ty());
-        for (value, block) in phi.incoming() {
-            new.add_incoming(value, if block == from { between } else { block });
-        }
-        phi.replace_with(new);
+    for phi in to.phis() {
+        builder.reroute(phi, from, (carried(phi).expect("the exit leads here"), between));
     }
 }

@@ -38,7 +38,7 @@ fn split_pairs<'c>(block: Block<'c>) -> Vec<[Value<'c>; 2]> {
     };
 
     let (mut alone, mut pairs) = (FxHashMap::default(), Vec::new());
-    for phi in block.instructions().into_iter().take_while(|each| each.is(Opcode::LLVMPHI)) {
+    for phi in block.phis() {
         let Some((vector, lane)) = phi.operands().find_map(lane_of) else { continue };
         match alone.remove(&(vector, lane ^ 1)) {
             Some(other) if lane == 0 => pairs.push([phi, other]),

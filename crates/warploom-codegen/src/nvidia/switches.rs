@@ -65,7 +65,7 @@ impl<'c> Choice<'c> {
         let join = arms.first()?.successors()[0];
         let meets =
             |to: &Block<'c>| *to == join || (arms.contains(to) && to.successors() == [join]);
-        let selects = phis(join).count() * switch.switch_cases().len();
+        let selects = join.phis().count() * switch.switch_cases().len();
         let computed: usize = arms.iter().map(|arm| arm.instructions().len() - 1).sum();
         let suits = start.successors().iter().all(meets) && !arms.contains(&join);
         (suits && computed + selects <= MOST_INSTRUCTIONS).then_some(Choice {
@@ -87,7 +87,7 @@ impl<'c> Choice<'c> {
         }
 
         let source = |target| if target == self.join { self.start } else { target };
-        for phi in phis(self.join) {
+        for phi in self.join.phis() {
             let edges = phi.incoming();
             let value = |target| {
                 edges.iter().find(|edge| edge.1 == source(target)).map_or(phi, |edge| edge.0)
@@ -105,10 +105,6 @@ impl<'c> Choice<'c> {
             }
         }
     }
-}
-
-pub(super) fn phis(block: Block<'_>) -> impl Iterator<Item = Value<'_>> {
-    block.instructions().into_iter().filter(|it| it.is(Opcode::LLVMPHI))
 }
 
 fn is_cheap_arm(block: Block<'_>) -> bool {

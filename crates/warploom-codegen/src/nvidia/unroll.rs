@@ -252,12 +252,8 @@ fn holds(value: Value<'_>, register: &str, depth: u32) -> bool {
     depth > 0 && value.is_instruction() && value.operands().any(|it| holds(it, register, depth - 1))
 }
 
-/// A shuffle, a vote or another operation among the lanes that it names.
 fn is_exchange(instruction: &Value<'_>) -> bool {
-    let name = instruction.called_function().map(Value::name).unwrap_or_default();
-    let operation = name.strip_prefix("llvm.nvvm.").unwrap_or_default();
-    ["shfl.", "vote.", "redux."].iter().any(|it| operation.starts_with(it))
-        && name.contains(".sync")
+    instruction.called_function().is_some_and(super::exchanges_among_lanes)
 }
 
 /// A real call, or an operation of a whole block, overlaps with nothing.

@@ -332,9 +332,7 @@ impl<'c> Translator<'_, 'c> {
     fn leave(&self, block: Block<'c>, terminator: Value<'c>) -> Outcome<'c, ()> {
         let successors = block.successors();
         let mut given: FxHashMap<Value<'c>, Vec<Value<'c>>> = FxHashMap::default();
-        for phi in successors.iter().flat_map(|next| {
-            next.instructions().into_iter().take_while(|it| it.is(Opcode::LLVMPHI))
-        }) {
+        for phi in successors.iter().flat_map(|next| next.phis()) {
             if let Entry::Vacant(first) = given.entry(phi) {
                 let (value, _) = phi
                     .incoming()

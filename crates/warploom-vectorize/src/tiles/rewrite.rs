@@ -12,7 +12,7 @@ use warploom_llvm::{Block, Builder, Copies, IntPredicate, Module, Opcode, Value}
 
 use super::{Stream, TILE, Tiling};
 use crate::Note;
-use crate::graph::{Graph, add_edge_like};
+use crate::graph::Graph;
 use crate::induction::Expansion;
 use crate::lockstep::GroupOperation;
 use crate::operation::accessed_type;
@@ -234,7 +234,7 @@ impl<'a, 'c> Rewriter<'a, 'c> {
             if *target == graph.nodes[header].block {
                 *target = rest;
             } else {
-                add_edge_like(*target, latch.block, after, copies);
+                copies.add_edge_like(*target, latch.block, after);
             }
         }
         builder.position_at_end(after);

@@ -225,9 +225,7 @@ impl<'c> Emitter<'_, 'c> {
     }
 
     fn set_phis(&self, from: Block<'c>, to: Block<'c>, instances: Range<usize>) {
-        let phis =
-            to.instructions().into_iter().filter(|instruction| instruction.is(Opcode::LLVMPHI));
-        let incoming = phis.filter_map(|phi| {
+        let incoming = to.phis().filter_map(|phi| {
             Some((phi, phi.incoming().into_iter().find(|edge| edge.1 == from)?.0))
         });
         // All are read before any is written, since one may feed another.

@@ -6,7 +6,7 @@ use warploom_analysis::{ControlFlow, Divergence, EXIT, NodeId, dependents};
 use warploom_llvm::{AttributePlace, Block, Module, Opcode, Value};
 
 use super::footprint::fresh_bytes;
-use crate::nvidia::{is_division_or_root, is_pure_intrinsic, shared};
+use crate::nvidia::{exchanges_among_lanes, is_division_or_root, is_pure_intrinsic, shared};
 
 /// Longer kernels have enough to do while they wait, and too many registers to multiply.
 const MOST_INSTRUCTIONS: usize = 250;
@@ -94,12 +94,7 @@ fn call_role(callee: Value<'_>) -> Option<Role> {
         "nvvm.barrier.cta.sync.aligned.all" => Some(Role::Barrier),
         "assume" | "experimental.noalias.scope.decl" | "fake.use" => Some(Role::Hint),
         "nvvm.bar.warp.sync" => Some(Role::Collective),
-        _ if name.starts_with("nvvm.shfl.sync.")
-            || name.starts_with("nvvm.redux.sync.")
-            || (name.starts_with("nvvm.vote.") && name.ends_with(".sync")) =>
-        {
-            Some(Role::Collective)
-        }
+        _ if exchanges_among_lanes(callee) => Some(Role::Collective),
         _ => is_pure_intrinsic(callee).then_some(Role::Plain),
     }
 }
